@@ -3,7 +3,8 @@
     python -m bench.impact accuracy --work DIR --project LIBRARY [SCIP] --project CONSUMER [SCIP]
     python -m bench.impact speed --work DIR --project CHECKOUT [SCIP]
 
-`accuracy` takes projects that keep their packages in `src/`. Both need pyright on PATH.
+`accuracy` takes projects that keep their packages in `src/`, each before those that use it. Both
+need pyright on PATH.
 """
 
 import argparse
@@ -27,6 +28,7 @@ def main() -> int:
     add("--work", type=Path, required=True, help="keeps indexes and pyright's verdicts")
     add("--seed", type=int, nargs="+", default=[1])
     add("--skip", nargs="+", default=[], metavar="REPO-KIND", help="batches of `accuracy`")
+    add("--plain", action="store_true", help="let mutations and `__getattr__` hide errors")
     add("--explain", action="store_true", help="list where Waypost and pyright disagree")
     add("--only", nargs="+", choices=_PARTS, default=_PARTS, help="parts of `speed`")
     options = parser.parse_args()
@@ -34,7 +36,8 @@ def main() -> int:
     (work := options.work.resolve()).mkdir(parents=True, exist_ok=True)
     if options.what == "speed":
         return judge(speed(projects[0], work, options.seed[0], options.only))
-    return judge(accuracy(projects, work, options.seed, options.skip, explain=options.explain))
+    flags = {"plain": options.plain, "explain": options.explain}
+    return judge(accuracy(projects, work, options.seed, options.skip, **flags))
 
 
 sys.exit(main())

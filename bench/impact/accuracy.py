@@ -9,8 +9,10 @@ import subprocess
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,12 +20,12 @@ import msgspec
 
 from bench.harness import WAYPOST, Target, print_table, run
 from bench.impact import checker
-from bench.impact.mutations import KINDS, Mutation, mutate
+from bench.impact.mutations import KINDS, Mutation, Subject, apart, mutate, sample
 
 Site = tuple[str, int]  # REPO/PATH, and the first line of a statement
 
 _QUOTED = re.compile(r'"[^"]*"')
-_AT_ONCE = 3
+_AT_ONCE = 2
 _BATCH = {"signature": 120, "member": 60, "top": 40}
 
 
@@ -75,8 +77,9 @@ def git(folder: Path, *arguments: str) -> str:
 class Study:
     """Keeps pyright's verdicts in the work folder, so that only a first run waits for them."""
 
-    def __init__(self, projects: Sequence[Project], work: Path) -> None:
+    def __init__(self, projects: Sequence[Project], work: Path, *, plain: bool) -> None:
         self._projects, self._work, self._clean = projects, work, work / "clean"
+        self._plain, self._kept = plain, work / ("plain" if plain else "unmasked")
         self._statements = cache(self._read_statements)
         for each in projects:
             if not (self._clean / each.name).exists():
@@ -84,24 +87,54 @@ class Study:
         checker.configure(
             self._clean, [p.name for p in projects], [f"{p.name}/src" for p in projects]
         )
-        kept = work / "before.json"
+        kept = self._kept / "before.json"
         if not kept.exists():
-            kept.write_bytes(msgspec.json.encode(checker.errors(self._clean)))
+            with self._copy(kept) as copy:
+                kept.write_bytes(msgspec.json.encode(checker.errors(self._readied(copy))))
         self.before = msgspec.json.decode(kept.read_bytes(), type=list[checker.Error])
 
-    def trial(self, repo: str, kind: str, seed: int) -> Trial:
-        kept = self._work / f"{repo}-{kind}-{seed}.json"
+    @contextmanager
+    def _copy(self, record: Path) -> Iterator[Path]:
+        shutil.rmtree(copy := record.with_suffix(""), ignore_errors=True)
+        yield shutil.copytree(self._clean, copy, symlinks=True)
+        shutil.rmtree(copy)
+
+    def _readied(self, copy: Path) -> Path:
+        if not self._plain:
+            checker.hide_hooks(copy)
+        return copy
+
+    def _users(self, repo: str) -> list[str]:
+        """Itself, and the projects given after it."""
+        names = [each.name for each in self._projects]
+        return names[names.index(repo) :]
+
+    def trials(self, repo: str, kind: str, seed: int) -> list[Trial]:
+        paths = git(self._clean / repo, "ls-files", "src/*.py").split()
+        chance = random.Random(f"{kind}{seed}")
+        groups = [sample(self._clean / repo, paths, kind, _BATCH[kind], chance)]
+        if kind == "member" and not self._plain:
+            files = (f for name in self._users(repo) for f in (self._clean / name).rglob("*.py"))
+            groups = apart(groups[0], files)
+        name = f"{repo}-{kind}-{seed}"
+        return [
+            self._trial(f"{name}-{number}", repo, kind, group, random.Random(chance.random()))
+            if len(groups) > 1
+            else self._trial(name, repo, kind, group, chance)
+            for number, group in enumerate(groups)
+        ]
+
+    def _trial(
+        self, name: str, repo: str, kind: str, chosen: list[Subject], chance: random.Random
+    ) -> Trial:
+        kept = self._kept / f"{name}.json"
         if not kept.exists():
-            copy = kept.with_suffix("")
-            shutil.rmtree(copy, ignore_errors=True)
-            shutil.copytree(self._clean, copy, symlinks=True)
-            paths = git(copy / repo, "ls-files", "src/*.py").split()
-            made = mutate(copy / repo, paths, kind, _BATCH[kind], random.Random(f"{kind}{seed}"))
-            patch = git(copy / repo, "diff")
-            known = {e[:2] for e in self.before if "unknown import symbol" in e.message}
-            trial = Trial(repo, made, patch, *checker.errors_in_full(copy, known))
-            kept.write_bytes(msgspec.json.encode(trial))
-            shutil.rmtree(copy)
+            with self._copy(kept) as copy:
+                made, patch = mutate(copy / repo, chosen, kind, chance), git(copy / repo, "diff")
+                known = {e[:2] for e in self.before if "unknown import symbol" in e.message}
+                only = [copy / each for each in self._users(repo)]
+                found = checker.errors_in_full(self._readied(copy), only, known)
+                kept.write_bytes(msgspec.json.encode(Trial(repo, made, patch, *found)))
         return msgspec.json.decode(kept.read_bytes(), type=Trial)
 
     def broken(self, trial: Trial, errors: Iterable[checker.Error]) -> set[Site]:
@@ -169,15 +202,16 @@ def accuracy(
     seeds: Sequence[int],
     skip: Sequence[str],
     *,
+    plain: bool,
     explain: bool,
 ) -> list[Target]:
-    study, mutations = Study(projects, work), 0
+    study, mutations = Study(projects, work, plain=plain), 0
     scores: dict[tuple[str, str], Score] = defaultdict(Score)
     plans = [(each.name, kind, seed) for seed in seeds for each in projects for kind in KINDS]
     plans = [plan for plan in plans if f"{plan[0]}-{plan[1]}" not in skip]
     with ThreadPoolExecutor(_AT_ONCE) as pool:
-        trials = list(pool.map(lambda plan: study.trial(*plan), plans))
-    for (_, kind, _), trial in zip(plans, trials, strict=True):
+        batches = pool.map(lambda plan: [(plan[1], each) for each in study.trials(*plan)], plans)
+    for kind, trial in chain.from_iterable(batches):
         mutations += len(trial.mutations)
         true = study.broken(trial, trial.every)
         precise, syntax = (study.waypost(trial, precise=each) for each in (True, False))

@@ -1,6 +1,7 @@
 """pyright, as the judge of what a change breaks."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -37,13 +38,23 @@ def errors(folder: Path, only: Sequence[Path] = ()) -> list[Error]:
     ]
 
 
-def errors_in_full(folder: Path, known: set[tuple[str, int]]) -> tuple[list[Error], list[Error]]:
+def hide_hooks(folder: Path) -> None:
+    """pyright takes any name from a module with a `__getattr__`, even one that it refuses."""
+    for file in folder.rglob("*.py"):
+        text, count = re.subn(rb"(?m)^def __getattr__\(", b"def _hidden_hook(", file.read_bytes())
+        if count:
+            file.write_bytes(text)
+
+
+def errors_in_full(
+    folder: Path, only: Sequence[Path], known: set[tuple[str, int]]
+) -> tuple[list[Error], list[Error]]:
     """Those of one run, and those of further runs. It edits the files.
 
     pyright blames a failed import and then excuses every use of the imported name. So the name is
     taken out of each import that newly fails, until no more do.
     """
-    first = found = errors(folder)
+    first = found = errors(folder, only)
     everything, unbound = list(first), set(known)
     while failed := [
         e for e in found if "unknown import symbol" in e.message and e[:2] not in unbound

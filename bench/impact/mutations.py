@@ -3,7 +3,7 @@
 import ast
 import random
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,13 +41,42 @@ def subjects(folder: Path, paths: Sequence[str]) -> Iterator[Subject]:
             yield from (Subject(path, *each, scope is not module) for each in named.items())
 
 
-def mutate(
+def sample(
     folder: Path, paths: Sequence[str], kind: str, count: int, chance: random.Random
-) -> list[Mutation]:
+) -> list[Subject]:
     pool = [each for each in subjects(folder, paths) if _suits(each, kind)]
+    return chance.sample(pool, min(count, len(pool)))
+
+
+def apart(members: Sequence[Subject], files: Iterable[Path]) -> list[list[Subject]]:
+    """In groups, so that no function uses two names of one group.
+
+    What a missing member returns has no type, so pyright checks nothing that is done with it: once
+    `bind` is gone, `adapter = urls.bind()` hides that `adapter.match()` is broken too.
+    """
+    users = defaultdict(set)
+    for file in files:
+        for top in ast.parse(file.read_bytes()).body:
+            for unit in top.body if isinstance(top, ast.ClassDef) else [top]:
+                for node in ast.walk(unit):
+                    if isinstance(node, ast.Attribute):
+                        users[node.attr].add((file, unit.lineno))
+    groups: list[list[Subject]] = []
+    for member in sorted(members, key=lambda each: -len(users[each.name])):
+        mine = users[member.name]
+        free = (group for group in groups if all(mine.isdisjoint(users[e.name]) for e in group))
+        if (group := next(free, None)) is None:
+            groups.append(group := [])
+        group.append(member)
+    return groups
+
+
+def mutate(
+    folder: Path, chosen: Sequence[Subject], kind: str, chance: random.Random
+) -> list[Mutation]:
     texts: dict[str, list[str]] = {}
     made = []
-    for subject in chance.sample(pool, min(count, len(pool))):
+    for subject in chosen:
         lines = texts.setdefault(subject.path, (folder / subject.path).read_text().split("\n"))
         ways = (_resign,) if kind == "signature" else (_rename, _remove)
         made.append(chance.choice(ways)(subject, lines, chance))

@@ -11,7 +11,7 @@ from pathlib import Path
 from bench.harness import WAYPOST, Target, print_table, run
 from bench.impact import checker
 from bench.impact.accuracy import Project, git
-from bench.impact.mutations import KINDS, Function, mutate
+from bench.impact.mutations import KINDS, Function, mutate, sample
 
 _MOST_MEMORY_MB = 1024
 
@@ -52,7 +52,8 @@ def _branch(folder: Path, files: int, seed: int) -> str:
     git(folder, "switch", "--quiet", "--create", name)
     chosen = (path for path in paths if _has_code(folder / path, functions=files < 100))
     for number, path in enumerate(islice(chosen, files)):
-        if number % 5 or not mutate(folder, [path], chance.choice(KINDS), 1, chance):
+        kind = "" if number % 5 else chance.choice(KINDS)
+        if not (kind and mutate(folder, sample(folder, [path], kind, 1, chance), kind, chance)):
             _edit_body(folder / path, chance)
     identity = "-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.invalid"
     git(folder, *identity, "commit", "--quiet", "--all", "--message", name)
