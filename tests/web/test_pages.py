@@ -179,7 +179,9 @@ def test_blame_tells_uncommitted_lines_apart_and_runs_no_driver(site):
 
 
 def test_raw_gives_the_bytes_of_the_source(site):
-    assert site.page("raw", "latin.txt").content == b"caf\xe9\r\n"
+    latin = site.page("raw", "latin.txt")
+    assert (latin.content, latin.headers["content-type"]) == (b"caf\xe9\r\n", "text/plain")
+    assert site.page("raw", "notes.txt").headers["content-type"] == "text/plain; charset=utf-8"
     assert site.page("raw", "notes.txt").text == "one\nfresh\ntwo\n"
     assert site.page("raw", "notes.txt", "main").text == "one\ntwo\n"
     image = site.page("raw", "img/logo.png")

@@ -5,6 +5,7 @@ from argparse import Namespace
 
 from waypost.cli.reading import ask
 from waypost.cli.terminal import plain, print_json, say
+from waypost.corpus.decoding import decoded
 from waypost.planner.briefs.layout import Asked
 from waypost.planner.finding import find as planner
 
@@ -12,7 +13,7 @@ from waypost.planner.finding import find as planner
 def find(options: Namespace) -> int:
     question = " ".join(options.question)
     if question == "-":
-        question = sys.stdin.buffer.read().decode(errors="replace")
+        question = decoded(sys.stdin.buffer.read())
     page = Asked(options.budget, options.cursor)
     answer, text = ask(options, lambda view: planner.find(view, question, page, options.scope))
     if options.json:

@@ -1,10 +1,10 @@
 """What a file becomes in the index: a printable path, a key, plain text and flags."""
 
-import codecs
 import hashlib
 import re
 
 from ranking.labels import GENERATED, TEST, VENDORED, labels_in_text
+from waypost.corpus.decoding import WIDE_MARKS, in_utf8
 
 # The low three bits are ranking's labels.
 BINARY = 1 << 3
@@ -51,20 +51,13 @@ _EMPTY_KEYS = (EMPTY_KEY, hashlib.sha256(b"blob 0\0").digest()[:KEY_BYTES])
 
 
 def is_binary(raw: bytes) -> bool:
-    return raw.find(0, 0, SNIFFED_BYTES) >= 0 and not raw.startswith(
-        (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-    )
+    return raw.find(0, 0, SNIFFED_BYTES) >= 0 and not raw.startswith(WIDE_MARKS)
 
 
 def text_of(raw: bytes) -> bytes:
     """UTF-8 with "\\n" line ends and no BOM. Empty for a binary file, and for an empty one."""
     if not raw.isascii() and not is_binary(raw):
-        from ftfy import guess_bytes
-
-        try:
-            raw = guess_bytes(raw)[0].removeprefix("\ufeff").encode(errors="replace") or b"\n"
-        except UnicodeDecodeError:  # it only began like UTF-16
-            return b""
+        raw = in_utf8(raw) or b"\n"
     if is_binary(raw):
         return b""
     return raw.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in raw else raw

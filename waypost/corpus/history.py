@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
+from waypost.corpus.decoding import decoded
 from waypost.corpus.files import SUBMODULE, SYMLINK, original, printable
 from waypost.corpus.git_command import empty_tree, finish_git, start_git
 from waypost.errors import NotFound, SourceError
@@ -85,8 +86,8 @@ def _log(folder: str, *arguments: str) -> list[Commit]:
     for id, parents, author, time, message, path in _LOGGED.findall(
         _git(folder, *_LOG, *arguments)
     ):
-        subject, _, body = _words(message).strip().partition("\n")
-        heading = id.decode(), tuple(parents.decode().split()), _words(author), int(time or 0)
+        subject, _, body = decoded(message).strip().partition("\n")
+        heading = id.decode(), tuple(parents.decode().split()), decoded(author), int(time or 0)
         commits.append(Commit(*heading, subject, body.strip(), printable(path)))
     return commits
 
@@ -143,8 +144,8 @@ def blame(folder: str, commit: str, path: str) -> list[Authorship]:
             facts.setdefault(stretches[-1][2], {})[key] = value
     commits = {
         id: Commit(
-            *(id.decode(), (), _words(known[b"author"]), int(known[b"author-time"])),
-            subject=_words(known[b"summary"]),
+            *(id.decode(), (), decoded(known[b"author"]), int(known[b"author-time"])),
+            subject=decoded(known[b"summary"]),
         )
         for id, known in facts.items()
     }
@@ -171,7 +172,3 @@ def _checked(id: str) -> str:
 
 def _git(folder: str, *arguments: str) -> bytes:
     return finish_git(start_git(folder, "--literal-pathspecs", *arguments), timeout=_SECONDS)
-
-
-def _words(raw: bytes) -> str:
-    return raw.decode(errors="replace")

@@ -9,6 +9,7 @@ import re
 from collections import deque
 from dataclasses import dataclass, field
 
+from waypost.corpus.decoding import patch_in_utf8
 from waypost.corpus.files import printable, text_of
 from waypost.errors import BadRequest, TooLarge
 
@@ -75,9 +76,7 @@ def read_patch(raw: bytes) -> list[FilePatch]:
 
 
 def _lines(raw: bytes) -> list[bytes]:
-    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        raw = raw.decode("utf-16", errors="replace").encode()
-    raw = raw.removeprefix(codecs.BOM_UTF8)
+    raw = patch_in_utf8(raw)
     if raw.startswith(b"\x1b[") or b"\n\x1b[1m" in raw:
         raise BadRequest("the patch holds colour codes; save it with --no-color")
     return [line.rstrip(b"\r") for line in raw.split(b"\n" if b"\n" in raw else b"\r")]
@@ -147,7 +146,6 @@ def _hunk(heading: re.Match[bytes], rest: deque[bytes], patch: FilePatch) -> Hun
         if sign not in b" +-" or min(old, new) < 0:
             name = patch.new_name or patch.old_name
             raise BadRequest(f"the hunk {heading[0].decode()} of {name} is cut short or damaged")
-        # Line by line, since one patch may hold files of several encodings.
         text = line[1:].removeprefix(codecs.BOM_UTF8)
         hunk.lines += ((sign, part) for part in text_of(text).split(b"\n"))
     return hunk

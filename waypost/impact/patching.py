@@ -87,7 +87,8 @@ class _Files:
             stated = (hunk.new_start if self._backwards else hunk.old_start) - bool(wanted)
             at = self._place(trimmed, wanted, stated + drift, done)
             if at is None:
-                raise Misfit(f"the lines at {path}:{stated + 1} are different")
+                how = "" if all(map(bytes.isascii, wanted)) else ", or in another encoding"
+                raise Misfit(f"the lines at {path}:{stated + 1} are different{how}")
             result += lines[done:at]
             done, drift = at, at - stated
             for sign, line in hunk.lines:

@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from waypost.corpus.files import text_of
+from waypost.corpus.decoding import patch_in_utf8
 from waypost.corpus.git_command import git, git_line
 from waypost.mcp.tools import Batch, Impact, Tool
 
@@ -45,12 +45,7 @@ def _restated(folder: str, range: str) -> dict[str, str]:
         return {"range": f"{base}..{commits[1]}"}
     if not (patch := git(folder, *_PLAIN_DIFF, base, commits[1])):
         return {"range": f"{base}..{base}"}
-    return {
-        "range": base,
-        "diff": b"\n".join(
-            text_of(line) for line in patch.replace(b"\r\n", b"\n").split(b"\n")
-        ).decode(),
-    }
+    return {"range": base, "diff": patch_in_utf8(patch).decode(errors="replace")}
 
 
 def _unpushed(folder: str, commit: str) -> bool:

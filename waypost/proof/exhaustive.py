@@ -12,7 +12,8 @@ from msgspec.structs import asdict, replace
 from trigram.pattern import Pattern
 from trigram.query import Among, And, Content, Flagged, Line, Location, Node, Not, Row
 from trigram.search import Stop
-from waypost.corpus.files import BINARY, SKIPPED, SUBMODULE, SYMLINK, UNREADABLE
+from waypost.corpus.decoding import is_utf8
+from waypost.corpus.files import BINARY, SKIPPED, SUBMODULE, SYMLINK, UNREADABLE, key_of
 from waypost.corpus.rows import RowMaker
 from waypost.planner.answers import Answer, Degraded, Matched, Result, Returned, Skipped
 from waypost.planner.coverage import DEADLINE, report
@@ -25,7 +26,7 @@ from waypost.planner.view import View
 from waypost.planner.wording import counted
 from waypost.proof.archives import Unpacking
 from waypost.proof.originals import Originals, Part, Unreadable
-from waypost.proof.readings import has_wide_mark, lines_in, patterns_in
+from waypost.proof.readings import lines_in, patterns_in
 from waypost.proof.verdicts import content_patterns, may_hold_below, verdict
 
 REASONS = {
@@ -47,8 +48,8 @@ _GONE = "the folder cannot be listed, so it may have changed since it was indexe
 # A NUL past the first 8,000 bytes leaves a file in the index, with any UTF-16 in it unseen.
 _PARTLY_BINARY = Content(Pattern.literal("\0", case_sensitive=True), shown=False)
 
-# What ASCII turns into when it has been appended to a file that says it is UTF-16.
-_GARBLED = Content(Pattern.regex(r"[\x{2020}-\x{7e7e}]{3}", case_sensitive=True), shown=False)
+# Only such a text can have come from a file that is not UTF-8.
+_NOT_ASCII = Content(Pattern.regex(r"[^\x00-\x7f]", case_sensitive=True), shown=False)
 
 
 class Named(Struct, frozen=True):
@@ -157,21 +158,23 @@ class Exhaustive:
         found = files(Flagged(SKIPPED | SYMLINK))
         if self._patterns and not self.plan.uses_symbols:
             found |= files(And((self.plan.filters, _PARTLY_BINARY)))
-            suspects = files(And((self.plan.filters, _GARBLED)))
-            found |= {at: suspects[at] for at in self._marked_wide(sorted(suspects))}
+            suspects = files(And((self.plan.filters, _NOT_ASCII)))
+            found |= {at: suspects[at] for at in self._guessed(sorted(suspects))}
         return found
 
-    def _marked_wide(self, files: list[Location]) -> Iterator[Location]:
-        """Most are only Chinese or Japanese in UTF-8. One that cannot be read may be either."""
+    def _guessed(self, files: list[Location]) -> Iterator[Location]:
+        """Those that are not UTF-8, or may not be: one encoding need not fit all of a file."""
         selection = self.plan.selection
         for snapshot, own in groupby(files, lambda at: selection.owners[at[0]]):
             originals = Originals(self.view, snapshot.record)
             for at in own:
                 if self._stop.is_set():
                     raise TimeoutError
-                row = selection.layers[at[0]].table.row(at[1])
+                table = selection.layers[at[0]].table
+                if (row := table.row(at[1])).key == key_of(table.text(at[1])):
+                    continue
                 with suppress(Unreadable):
-                    if not has_wide_mark(originals.read(snapshot, row, b"")[0].raw):
+                    if is_utf8(originals.read(snapshot, row, b"")[0].raw):
                         continue
                 yield at
 

@@ -5,7 +5,7 @@ text engine does the matching: a pattern means here exactly what it means in the
 """
 
 import re
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE, getincrementaldecoder
+from codecs import getincrementaldecoder
 from collections.abc import Collection, Iterator
 from io import StringIO
 from itertools import accumulate
@@ -14,7 +14,8 @@ from typing import NamedTuple
 from trigram.pattern import Pattern
 from trigram.query import Content, Line, Or, Row
 from trigram.search import Layer, Scope, Stop, stream
-from waypost.corpus.files import EMPTY_KEY
+from waypost.corpus.decoding import WIDE_MARKS, encoding_of
+from waypost.corpus.files import EMPTY_KEY, is_binary
 from waypost.planner.snapshot import table_in_memory
 
 # Small enough that matching one, which holds the GIL, keeps no other query waiting.
@@ -45,10 +46,6 @@ class Piece(NamedTuple):
 
 
 _WIDE = [Reading(name, skipped) for skipped in (0, 1) for name in ("utf-16-le", "utf-16-be")]
-
-
-def has_wide_mark(raw: bytes) -> bool:
-    return raw.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
 
 
 def patterns_in(raw: bytes, patterns: Collection[Pattern], stop: Stop) -> set[Pattern]:
@@ -110,12 +107,13 @@ def _may_hold(raw: bytes, pattern: Pattern, stop: Stop) -> bool:
 
 def _pieces(raw: bytes, patterns: Collection[Pattern], stop: Stop) -> Iterator[tuple[Piece, bytes]]:
     """Each with its text as the engine takes it."""
-    readings = [Reading("utf-8")]
+    own = "utf-8" if is_binary(raw) else encoding_of(raw)  # as the index would read it
+    readings = [Reading(name) for name in dict.fromkeys((own, "utf-8")) if name != "utf-16"]
     if not all(each.is_literal and each.source.isascii() for each in patterns):
         readings.append(Reading("latin-1"))
     whole = any(each.program.spans_lines for each in patterns)
     # UTF-16 has a NUL in every ASCII character, the line feed included.
-    for reading in readings + _WIDE * (0 in raw or has_wide_mark(raw)):
+    for reading in readings + _WIDE * (0 in raw or raw.startswith(WIDE_MARKS)):
         if not reading.skipped and raw.startswith(
             mark := "\ufeff".encode(reading.encoding, "ignore")
         ):

@@ -58,12 +58,12 @@ async def file_page(
 async def _follow(
     request: Request, spot: Spot, column: int, version: str, *, card: bool
 ) -> Response:
-    """From a use to its definition, and from a definition to its uses."""
+    """From a use to its definition, and from a definition to its uses. A guess is only offered."""
     name = await ask(request, lambda view: name_at(view, spot, column, version))
     meaning, target = name.meaning, ""
     if meaning and name.is_definition and meaning.indexed:
         target = urls.symbol(meaning.indexed)
-    elif meaning and not name.others:
+    elif meaning and not name.is_guess:
         target = urls.file(meaning.definition.spot)
     if card:
         return await page(request, "parts/card.html", name=name, target=target)
@@ -95,9 +95,8 @@ async def branches(request: Request, spot: Here) -> Response:
 @router.get("/raw/{path:path}")
 async def raw(request: Request, spot: Here) -> Response:
     found = await ask(request, lambda view: raw_file(view, spot))
-    other = "application/octet-stream" if found.is_binary else "text/plain"
-    kind = _image_type(spot.path) or other
-    return StreamingResponse(found.pieces, headers=_RAW_HEADERS, media_type=kind)
+    kind = _image_type(spot.path) or found.media_type
+    return StreamingResponse(found.pieces, headers=_RAW_HEADERS | {"Content-Type": kind})
 
 
 def _image_type(path: str) -> str:

@@ -15,6 +15,9 @@ SAVED = {
     "latin-1": TEXT.encode("latin-1"),
     "utf-16-le": ("\ufeff" + TEXT).encode("utf-16-le"),
     "utf-16-be-crlf": ("\ufeff" + TEXT.replace("\n", "\r\n")).encode("utf-16-be"),
+    "utf-32-le": ("\ufeff" + TEXT).encode("utf-32-le"),
+    "utf-32-be": ("\ufeff" + TEXT).encode("utf-32-be"),
+    "stray-byte": TEXT.encode() + b"caf\xe9 noir\n",
     "crlf": TEXT.replace("\n", "\r\n").encode(),
     "cr": TEXT.replace("\n", "\r").encode(),
     "no-last-newline": TEXT.rstrip().encode(),
@@ -88,5 +91,5 @@ def test_an_lfs_pointer_is_labelled_and_reported_as_unsearched(waypost, make):
 
 
 def test_an_empty_file_is_not_binary(waypost, make):
-    waypost.index(make({"empty": "", "only-bom": "\ufeff", "data": b"\xff\xfe\0\xd8\0"}))
+    waypost.index(make({"empty": "", "only-bom": "\ufeff", "data": b"\xff\xfe\0\xd8\0\0"}))
     assert waypost.paths("is:binary") == ["data"]

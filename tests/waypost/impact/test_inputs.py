@@ -39,10 +39,15 @@ def resigned(folder):
 def world(module_sources):
     """`topic` is not indexed, and `main` has moved on since it left."""
     data, shapes = module_sources.root / "data", module_sources.fixture("py-shapes")
-    base = shapes.commit({"größe 1.txt": "a\n\nb\n", "old.txt": "x\ny\n", "dos.txt": "é\r\n"})
+    base = shapes.commit({"größe 1.txt": "a\n\nb\n", "old.txt": "x\ny\n", "dos.txt": "café\r\n"})
     shapes.git("switch", "--create", "topic")
     shapes.commit({"größe 1.txt": "a\n\nc", "old.txt": None, "d/new.txt": "x\ny\n"}, "-- a\n--- b")
-    more = {"größe 1.txt": "a\n\nd\n", "dos.txt": "é\r\nè\r\n", "a.bin": b"\0", "b/empty": ""}
+    more = {
+        "größe 1.txt": "a\n\nd\n",
+        "dos.txt": "café\r\nété\r\n",
+        "a.bin": b"\0",
+        "b/empty": "",
+    }
     head = shapes.commit(resigned(shapes) | more)
     shapes.git("update-ref", "refs/merge-requests/7/head", head)
     shapes.git("switch", "main")

@@ -8,6 +8,7 @@ from typing import BinaryIO, NamedTuple
 
 from trigram.table import Row
 from waypost.corpus import history
+from waypost.corpus.decoding import is_utf8
 from waypost.corpus.files import (
     BINARY,
     NO_CONTENT,
@@ -22,11 +23,20 @@ from waypost.planner.browsing.files import Changed
 from waypost.planner.view import View
 
 _PIECE_BYTES = 1 << 16
+_NOT_ASCII = bytes(range(0x80, 0x100))
 
 
 class Raw(NamedTuple):
-    is_binary: bool
+    media_type: str
     pieces: Iterator[bytes]
+
+    @classmethod
+    def of(cls, head: bytes, pieces: Iterator[bytes]) -> "Raw":
+        """Where no charset is named, a browser works it out. `head` may end within a letter."""
+        if is_binary(head):
+            return cls("application/octet-stream", pieces)
+        lines = head.rstrip(_NOT_ASCII) if len(head) >= SNIFFED_BYTES else head
+        return cls("text/plain; charset=utf-8" if is_utf8(lines) else "text/plain", pieces)
 
 
 def raw_file(view: View, spot: Spot) -> Raw:
@@ -47,7 +57,7 @@ def raw_file(view: View, spot: Spot) -> Raw:
         return found
     if file.row.flags & BINARY:
         raise Changed(f"the bytes of {spot.path} are not on disk as they were indexed")
-    return Raw(False, iter([file.text]))
+    return Raw.of(file.text, iter([file.text]))
 
 
 def _from_git(edition: Edition, commit: str, path: str) -> Raw:
@@ -55,7 +65,7 @@ def _from_git(edition: Edition, commit: str, path: str) -> Raw:
         if entry.path == path and not (entry.is_folder or entry.flags):
             pieces = history.blob_pieces(edition.git, entry.blob)
             head = next(pieces, b"")
-            return Raw(is_binary(head), chain([head], pieces))
+            return Raw.of(head, chain([head], pieces))
     raise edition.missing(path)
 
 
@@ -68,9 +78,9 @@ def _from_disk(root: str, row: Row) -> Raw | None:
         # A large binary file is known by its first bytes alone.
         if binary and key_of(head) == row.key:
             cleanup.pop_all()
-            return Raw(binary, _rest(head, stream))
+            return Raw.of(head, _rest(head, stream))
         if key_of(whole := head + (stream.read() or b"")) == row.key:
-            return Raw(binary, iter([whole]))
+            return Raw.of(whole, iter([whole]))
     return None
 
 
