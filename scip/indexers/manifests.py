@@ -10,7 +10,7 @@ import json
 import re
 import tomllib
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from scip.indexers.project import Requirements
@@ -77,7 +77,18 @@ def cargo_manifest(sibling: Sibling) -> Manifest | None:
     return Manifest(
         _word(_at(cargo, "package.name")),
         _word(_at(cargo, "package.version"), _at(cargo, "workspace.package.version")),
+        requirements=tuple(_crates(_at(cargo, "dependencies"))),
     )
+
+
+def _crates(table: Any) -> Iterator[tuple[str, str]]:
+    """In npm's spelling, where a bare version is exact. To Cargo it means `^`."""
+    for name, entry in table.items() if isinstance(table, dict) else ():
+        wanted = _at(entry, "version") if isinstance(entry, dict) else entry
+        if isinstance(wanted, str) and not (_at(entry, "path") or _at(entry, "git")):
+            parts = ("".join(part.split()) for part in wanted.split(","))
+            spelled = ("^" * (part[:1].isdigit() and "*" not in part) + part for part in parts)
+            yield _word(_at(entry, "package"), name), " ".join(spelled)
 
 
 def is_cargo_workspace(sibling: Sibling) -> bool:

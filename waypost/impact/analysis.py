@@ -13,7 +13,7 @@ from waypost.impact.pairing import Delta, Pairing
 from waypost.impact.reach import MOST_CALLS, MOST_FOLLOWED, test_of
 from waypost.impact.sides import Side, is_test
 from waypost.impact.sites import MOST_SITES, Finder
-from waypost.impact.verdicts import FINE, Judge, unless_assigned
+from waypost.impact.verdicts import FINE, Judge, unless_assigned, with_generics
 from waypost.planner.answers import Coverage, Degraded, Matched, Returned
 from waypost.planner.briefs.layout import MOST_BUDGET, coverage_of
 from waypost.planner.search import Stop
@@ -99,8 +99,11 @@ def _find(
         for site in verdicts if delta.kind != "body" else ():
             updated = findings.is_updated(site, with_arguments=True)
             verdicts[site] = judge.verdict(delta, site, updated=updated)
-        if delta.kind in ("removed", "renamed") and delta.owner and delta.entry.main.kind in VALUES:
-            verdicts = unless_assigned(verdicts, head)
+        if (gone := delta.old) and delta.kind in ("removed", "renamed"):
+            if delta.owner and gone.main.kind in VALUES:
+                verdicts = unless_assigned(gone, verdicts, head)
+            elif gone.code.grammar == "python":
+                verdicts = with_generics(gone, verdicts, head)
         old, new = (entry.symbol if entry else None for entry in (delta.old, delta.new))
         findings.add(delta.kind, old, new, verdicts, found.undecided)
         gaps = [_SITES_CUT] if found.cut else gaps

@@ -14,7 +14,7 @@ from waypost.planner.view import View
 from waypost.planner.wording import counted
 
 # Every broken site is shown. Of the rest, so many for each symbol.
-_SHOWN = {None: 10, False: 5}
+_DOUBTFUL, _FINE = 10, 5
 _CALLERS = 3
 _LISTED = 10
 _WIDEST = 120
@@ -69,8 +69,10 @@ def _change(repo: str, change: Change, paint: Paint) -> Iterator[str]:
         yield paint("faint", f"  - {one_line(change.was.signature)}")
         yield paint("faint", f"  + {one_line(change.signature)}")
     shown = phrases.broken(change)
-    for verdict, most in _SHOWN.items():
-        shown += [site for site in change.references if site.breaks is verdict][:most]
+    shown += phrases.doubtful(change)[:_DOUBTFUL] + phrases.shielded(change)[:_DOUBTFUL]
+    shown += [site for site in change.references if site.breaks is False and not site.pinned][
+        :_FINE
+    ]
     yield from (_reference(site, paint) for site in shown)
     if more := len(change.references) - len(shown) + change.more_references:
         yield paint("faint", f"  and {counted(more, 'more reference')}")
@@ -87,10 +89,13 @@ def _change(repo: str, change: Change, paint: Paint) -> Iterator[str]:
 
 def _reference(site: Reference, paint: Paint) -> str:
     label = {True: paint("match", "BREAKS"), None: paint("warn", "unsure")}.get(site.breaks)
+    label = paint("warn", "pinned") if site.pinned else label
     facts = [phrases.evidence(site), *["test"] * site.test, *["updated"] * site.updated]
     if site.caller and site.relation != "import":
         facts.append(f"in {phrases.short(site.caller, site.path)}")
     place = paint("path", f"{site.repo}:{site.path}:{site.line}:{site.column}")
     text = paint("plain", one_line(site.text, _WIDEST))
-    about = paint("faint", f"[{', '.join(facts)}]") + paint("plain", f" {site.reason}".rstrip())
+    about = paint("faint", f"[{', '.join(facts)}]") + paint(
+        "plain", f" {phrases.reason(site)}".rstrip()
+    )
     return f"  {label or site.relation} {place} {text}  {about}"

@@ -86,20 +86,22 @@ class Entry:
             inside = _body(code, definition, node)
             header += tokens(code, node, members | dict([inside.byte_range] if inside else ()))
             body += tokens(code, inside, members) if inside else ()
-        if self._is_record:
-            fields = (each.main for each in self.members if each.main.kind in VALUES)
-            stated_fields = (each for each in fields if each.signature.startswith(f"{each.name}:"))
-            header += (f"{each.name}{'=' in each.signature}".encode() for each in stated_fields)
+        header += (f"{name}{optional}".encode() for name, optional in self.fields)
         name = self.main.name.encode()
         return _digest(header, name), _digest(body, name)
 
-    @property
-    def _is_record(self) -> bool:
+    @cached_property
+    def fields(self) -> list[tuple[str, bool]]:
+        """Those of a Python record, each with whether it has a default."""
         code, main = self.code, self.main
         if code.grammar != "python" or main.kind is not Kind.CLASS:
-            return False
+            return []
         decorators = map(code.line, range(main.extent[0], main.line))
-        return bool(_RECORD.search(" ".join((*decorators, *main.supertypes))))
+        if not _RECORD.search(" ".join((*decorators, *main.supertypes))):
+            return []
+        values = (each.main for each in self.members if each.main.kind in VALUES)
+        stated = (each for each in values if each.signature.startswith(f"{each.name}:"))
+        return [(each.name, "=" in each.signature) for each in stated]
 
 
 def main_of(definitions: list[Definition]) -> Definition:

@@ -10,11 +10,12 @@ from waypost.impact.comparison import FileChange
 from waypost.impact.lines import Hunk
 from waypost.impact.model import Change, ChangeKind, Former, Owned, Reference, Summary
 from waypost.impact.owners import Owners
+from waypost.impact.pins import Pins
 from waypost.impact.python_calls import call_at
 from waypost.impact.reach import Reach, Step
 from waypost.impact.sides import Side, is_test
 from waypost.impact.sites import Affected
-from waypost.impact.verdicts import Verdict
+from waypost.impact.verdicts import FINE, Verdict
 from waypost.planner.snapshot import Snapshot
 
 # Listed for one symbol, and for all of them. Past these, references are only counted.
@@ -23,7 +24,6 @@ MOST_OTHERS = 200
 MOST_LISTED = 50_000
 
 _WIDEST = 240
-_SERIOUS_FIRST = (True, None, False)
 _KINDS: tuple[ChangeKind, ...] = ("removed", "renamed", "signature", "body", "added")
 
 
@@ -34,7 +34,8 @@ class Findings:
         self._now = {file.path: file for file in files}
         # A host goes by the base's CODEOWNERS, so that a request cannot choose its own reviewers.
         self._owners = cache(lambda tree: Owners(base.snapshot if tree is head.snapshot else tree))
-        self._sites: dict[tuple[Snapshot, str], dict[object, bool | None]] = defaultdict(dict)
+        self._sites: dict[tuple[Snapshot, str], dict[object, Verdict]] = defaultdict(dict)
+        self._pins = Pins(base.snapshot, head.snapshot)
         self._listed = 0
         self.changes: list[Change] = []
         self.reach = Reach(head)
@@ -58,11 +59,17 @@ class Findings:
         symbol, number = new or old, len(self.changes)
         assert symbol
         self.reach.add_change(number, symbol)
+        verdicts = {
+            site: each
+            if each.breaks is False
+            else each.behind(self._pins.of((old or symbol).path, site.tree, site.path))
+            for site, each in verdicts.items()
+        }
         sites = self._distinct(verdicts)
         for site, imports in sites.items():
             known = self._sites[site.tree, site.path]
-            both = verdicts[site].breaks, known.get(site.span, False)
-            known[site.span] = min(both, key=_SERIOUS_FIRST.index)
+            both = verdicts[site], known.get(site.span, FINE)
+            known[site.span] = min(both, key=lambda each: each.rank)
             if not imports:
                 user = self._head.around(site.tree, site.path, site.span)
                 self.reach.add_use(number, user, Step(site.span.line, site.evidence, site.possible))
@@ -111,7 +118,7 @@ class Findings:
     def _standing(self, site: Affected, verdict: Verdict) -> tuple[object, ...]:
         """What the author is least likely to have seen comes first."""
         return (
-            *(_SERIOUS_FIRST.index(verdict.breaks), site.possible, site.edited),
+            *(verdict.rank, site.possible, site.edited),
             *(is_test(site.tree, site.path), site.tree is self._head.snapshot),
             SUREST_FIRST.index(site.evidence),
         )
@@ -136,6 +143,7 @@ class Findings:
             updated=self.is_updated(site, with_arguments=kind != "removed"),
             breaks=verdict.breaks,
             reason=verdict.reason,
+            pinned=verdict.pinned,
         )
 
     def _stood(self, symbol: Symbol) -> int:
@@ -147,12 +155,13 @@ class Findings:
         )
 
     def summary(self) -> Summary:
-        verdicts = [breaks for sites in self._sites.values() for breaks in sites.values()]
+        verdicts = [each for sites in self._sites.values() for each in sites.values()]
         return Summary(
             changes=len(self.changes),
             references=len(verdicts),
-            breaking=verdicts.count(True),
-            unknown=verdicts.count(None),
+            breaking=sum(each.breaks is True for each in verdicts),
+            unknown=sum(each.breaks is None for each in verdicts),
+            pinned=sum(bool(each.pinned) for each in verdicts),
             repos=len({tree.repository for tree, _ in self._sites}),
         )
 
@@ -180,8 +189,9 @@ class Findings:
 
 def seriousness(change: Change) -> tuple[object, ...]:
     verdicts = [each.breaks for each in change.references if not each.possible]
+    pinned = sum(bool(each.pinned) for each in change.references)
     return (
-        *(-verdicts.count(True), -verdicts.count(None), _KINDS.index(change.change)),
+        *(-verdicts.count(True), -verdicts.count(None), -pinned, _KINDS.index(change.change)),
         *(-len(change.references) - change.more_references, change.path, change.line),
     )
 

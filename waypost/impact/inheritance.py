@@ -1,14 +1,9 @@
 """Which definition a type's member of some name is, own or inherited."""
 
-import abc
-import builtins
-import collections
-import collections.abc
-import enum
-import io
 import typing
 from collections.abc import Iterator
 from dataclasses import dataclass
+from importlib import import_module
 
 import numpy as np
 
@@ -20,7 +15,12 @@ from waypost.impact.entries import Entry, main_of
 from waypost.impact.sides import Code, Side
 
 # Python's own bases are in no repository, but the running interpreter knows their members.
-_STANDARD = {each.__name__: each for each in (abc, collections, collections.abc, enum, io, typing)}
+# Only modules that are harmless to import are listed.
+_STANDARD = (
+    *("abc", "argparse", "ast", "builtins", "collections", "collections.abc", "contextlib"),
+    *("datetime", "enum", "html.parser", "http.server", "io", "json", "logging", "pathlib"),
+    *("socketserver", "string", "threading", "traceback", "typing", "unittest"),
+)
 _CATCH_ALL = ("__getattr__", "__getattribute__", "method_missing", "__call", "__get")
 
 
@@ -87,13 +87,23 @@ def _bases(side: Side, code: Code, owner: str) -> Iterator[tuple[Code, str] | st
             yield written
 
 
-def _lacks(code: Code, base: str, name: str) -> bool:
-    if code.grammar != "python" or not code.parsed:
-        return False
-    root, dot, rest = base.partition(".")
-    for item in code.parsed.imports:
+def imported_as(code: Code, written: str) -> str:
+    """A Python name as the module that it comes from has it: `typing.cast` for `t.cast`."""
+    root, dot, rest = written.partition(".")
+    for item in code.parsed.imports if code.parsed else ():
         if item.local == root:
-            base = ".".join(filter(None, (item.module, item.name))) + dot + rest
-    module, _, last = base.rpartition(".")
-    known = getattr(_STANDARD.get(module) if module else builtins, last, None)
-    return known is not None and not hasattr(typing.get_origin(known) or known, name)
+            return ".".join(filter(None, (item.module, item.name))) + dot + rest
+    return written
+
+
+def _lacks(code: Code, base: str, name: str) -> bool:
+    module, _, last = imported_as(code, base).rpartition(".")
+    if code.grammar != "python" or (module := module or "builtins") not in _STANDARD:
+        return False
+    if (known := getattr(import_module(module), last, None)) is None:
+        return False
+    known = typing.get_origin(known) or known
+    members = (each for owner in getattr(known, "__mro__", ()) for each in vars(owner).values())
+    # What its methods assign to an instance is no attribute of the class.
+    bodies = (body for each in members if (body := getattr(each, "__code__", None)))
+    return not (hasattr(known, name) or any(name in body.co_names for body in bodies))

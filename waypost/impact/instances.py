@@ -27,8 +27,11 @@ def instantiations(owner: Entry, constructor: Entry | None) -> Iterator[Site]:
         return
     classes = [owner.symbol, *(_heirs(owner, constructor) if constructor else ())]
     for site in every(navigator.references(classes)):
-        after = side.code(site.tree, site.path).line(site.span.line)[site.span.end_column - 1 :]
-        if site.call or (after[:1] == "[" and call_at(side.code(site.tree, site.path), site.span)):
+        code = side.code(site.tree, site.path)
+        line = code.line(site.span.line)
+        after = line[site.span.end_column - 1 :]
+        may_call = after.startswith(("[", ",", ")")) or line.lstrip().startswith("@")
+        if site.call or (may_call and call_at(code, site.span)):
             yield replace(site, call=True)
         elif not after.partition("#")[0].strip() and (alias := _alias(side, site)):
             for use in (use for use in every(navigator.references([alias])) if use.call):

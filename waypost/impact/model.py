@@ -46,6 +46,7 @@ class Reference(Struct, kw_only=True):
     updated: bool  # the change itself touches this site
     breaks: bool | None  # None where it cannot be told
     reason: str  # why it breaks, or why that cannot be told
+    pinned: str = ""  # the requirement that keeps a break from this site, until it is raised
 
 
 class Caller(Struct, kw_only=True):
@@ -153,6 +154,7 @@ class Summary(Struct, kw_only=True):
     references: int
     breaking: int
     unknown: int
+    pinned: int = 0  # would break, or might, but for a pinned version
     repos: int  # with a reference
 
 

@@ -8,19 +8,28 @@ from tree_sitter import Node
 
 from symbols.model import Span
 from symbols.syntax.model import LOCAL_RECEIVER, Kind
-from waypost.impact.inheritance import Defined
+from waypost.impact.inheritance import Defined, imported_as
+from waypost.impact.python_types import is_type_variable, type_of
 from waypost.impact.sides import Code, Side
 from waypost.impact.tokens import tokens
 
+_FOR_CHECKERS = ("override", "final", "overload", "no_type_check")
 # These leave a function's parameters as they are.
 _PLAIN_DECORATORS = frozenset(
     (
-        *("staticmethod", "classmethod", "abstractmethod", "override", "final", "overload"),
+        *("staticmethod", "classmethod", "abstractmethod", *_FOR_CHECKERS),
         *("cache", "lru_cache", "contextmanager", "asynccontextmanager", "deprecated"),
     )
 )
-_KEEPS_TYPE = re.compile(r"\(\w+: *(\w+)(?:, */)?\) *-> *\1$")
+_KEEPS_TYPE = re.compile(r"\(\w+: *(\w+)(?:, */)?\) *-> *\1$|-> *[\w.]*Callable\[\[(\w+)\], *\2\]$")
+# These call one of their arguments, given by its place, with those that follow it.
+_FORWARDERS = {
+    **dict.fromkeys(("functools.partial", "asyncio.to_thread", "self.addCleanup"), 0),
+    **dict.fromkeys(("pytest.raises", "pytest.warns", "self.assertRaises", "self.assertWarns"), 1),
+    **dict.fromkeys(("self.assertRaisesRegex", "self.assertWarnsRegex"), 2),
+}
 _POSITIONAL = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
+_ORDERED = (*_POSITIONAL, Parameter.VAR_POSITIONAL)
 _GATHERING = {
     "list_splat_pattern": Parameter.VAR_POSITIONAL,
     "dictionary_splat_pattern": Parameter.VAR_KEYWORD,
@@ -34,18 +43,19 @@ class Call:
     unpacks: bool = False
     lines: range = range(0)
     unpacks_keywords: bool = False
+    discards: bool = False  # its result
 
 
 @dataclass(frozen=True)
 class Function:
-    signature: Signature  # an annotation is its tokens
+    signature: Signature  # an annotation is a `Type`
     is_constructor: bool
     takes_self: bool
     takes_class: bool
     is_async: bool
     decorators: tuple[str, ...]
     wrapper: str  # a decorator that may change what it takes
-    overloads: tuple[str, ...]
+    body: tuple[bytes, ...]  # its tokens
 
     def implied(self, *, on_class: bool) -> int:
         return self.takes_class or (self.takes_self and not on_class)
@@ -71,15 +81,40 @@ class Function:
         gathered = [None] * max(0, call.positional - len(ordered))
         return [*ordered[: call.positional], *gathered, *map(named.get, call.keywords)]
 
-    def usual_calls(self) -> tuple[Call, Call]:
-        """With the arguments that it needs, and with all that it takes."""
+    def extends(self, old: "Function") -> bool:
+        """Whether it takes every call that `old` took, each argument going where it went."""
+        was, now = old.signature.parameters, self.signature.parameters
+        before, after = ([p.name for p in f.values() if p.kind in _ORDERED] for f in (was, now))
+        return (
+            (self.takes_self, self.takes_class) == (old.takes_self, old.takes_class)
+            and after[: len(before)] == before
+            and all(each.name in now and now[each.name].kind is each.kind for each in was.values())
+            and all(
+                not _is_needed(p) or (p.name in was and _is_needed(was[p.name]))
+                for p in now.values()
+            )
+        )
+
+    def usual_calls(self) -> tuple[Call, Call, Call]:
+        """With the arguments that it needs, with all that it takes, and with all by name."""
         every = list(self.signature.parameters.values())[self.implied(on_class=False) :]
 
         def call(parameters: list[Parameter]) -> Call:
             keywords = (each.name for each in parameters if each.kind is Parameter.KEYWORD_ONLY)
             return Call(sum(each.kind in _POSITIONAL for each in parameters), tuple(keywords))
 
-        return call([each for each in every if each.default is Parameter.empty]), call(every)
+        # A name that starts with an underscore is not meant to be given.
+        unnamed = sum(
+            each.kind is Parameter.POSITIONAL_ONLY
+            or (each.kind in _POSITIONAL and each.name[0] == "_")
+            for each in every
+        )
+        names = tuple(each.name for each in every[unnamed:] if each.kind not in _GATHERING.values())
+        return call(list(filter(_is_needed, every))), call(every), Call(unnamed, names)
+
+
+def _is_needed(parameter: Parameter) -> bool:
+    return parameter.default is Parameter.empty and parameter.kind not in _GATHERING.values()
 
 
 def function_of(side: Side, defined: Defined) -> Function | None:
@@ -93,7 +128,7 @@ def function_of(side: Side, defined: Defined) -> Function | None:
     if not listed or listed.has_error or sum(not d.is_declaration for d in defined.definitions) > 1:
         return None
     try:
-        returns = _annotation(code, node.child_by_field_name("return_type"))
+        returns = type_of(code, node.child_by_field_name("return_type"))
         signature = Signature(_parameters(code, listed), return_annotation=returns)
     except ValueError:
         return None
@@ -108,9 +143,9 @@ def function_of(side: Side, defined: Defined) -> Function | None:
         takes_self=is_method,
         takes_class=is_method and ("classmethod" in names or main.name == "__init_subclass__"),
         is_async=node.children[0].type == "async",
-        decorators=names,
+        decorators=tuple(each for each in names if each not in _FOR_CHECKERS),
         wrapper=next(wrappers, ""),
-        overloads=tuple(each.signature for each in defined.definitions if each.is_declaration),
+        body=tuple(tokens(code, node.children[-1], {})),
     )
 
 
@@ -126,17 +161,28 @@ def call_at(code: Code, span: Span) -> Call | None:
     if above and above.type == "decorator":
         return Call(1)
     listed = above.child_by_field_name("arguments") if above and above.type == "call" else None
+    forwarder = ""
+    if above and above.type == "argument_list" and above.parent:
+        listed, forwarder = above, imported_as(code, code.source(above.parent.children[0]))
     if not listed or listed.has_error:
         return None
     lines = range(span.line, listed.end_point.row + 2)
     if listed.type == "generator_expression":
         return Call(1, lines=lines)
     given = [each for each in listed.named_children if not each.is_extra]
+    if forwarder:
+        if (at := _FORWARDERS.get(forwarder)) is None or given[at : at + 1] != [node]:
+            return None
+        del given[: at + 1]
     named = [each.children[0] for each in given if each.type == "keyword_argument"]
     unpacked = sum(each.type in ("list_splat", "dictionary_splat") for each in given)
     keywords = tuple(map(code.source, named))
-    by_keyword = any(each.type == "dictionary_splat" for each in given)
-    return Call(len(given) - len(named) - unpacked, keywords, bool(unpacked), lines, by_keyword)
+    is_open = forwarder == "functools.partial"
+    by_keyword = is_open or any(each.type == "dictionary_splat" for each in given)
+    statement = above.parent if above else None
+    discards = bool(statement and statement.type == "expression_statement")
+    positional = len(given) - len(named) - unpacked
+    return Call(positional, keywords, is_open or bool(unpacked), lines, by_keyword, discards)
 
 
 def is_on_class(function: Function, code: Code, span: Span) -> bool:
@@ -170,15 +216,11 @@ def _parameters(code: Code, listed: Node) -> list[Parameter]:
                     code.source(name).lstrip("* "),
                     _GATHERING.get(name.type, plain),
                     default=None if "default" in node.type else Parameter.empty,
-                    annotation=_annotation(code, node.child_by_field_name("type")),
+                    annotation=type_of(code, node.child_by_field_name("type")),
                 )
             )
             after_star |= name.type in _GATHERING
     return found
-
-
-def _annotation(code: Code, node: Node | None) -> tuple[bytes, ...]:
-    return tuple(tokens(code, node, {})) if node else ()
 
 
 def _decorator(node: Node) -> Node:
@@ -192,6 +234,17 @@ def _is_plain(side: Side, code: Code, name: Node) -> bool:
     if code.source(name) in _PLAIN_DECORATORS:
         return True
     span = code.span(name)
+    is_bare = not code.line(span.line)[span.end_column - 1 :].startswith("(")
     links = side.navigator.at(code.tree, code.path, span.line, span.column)
-    sure = len(links) == 1 and not links[0].possible
-    return sure and bool(_KEEPS_TYPE.search(links[0].symbol.signature))
+    if len(links) != 1 or links[0].possible:
+        return False
+    decorator = links[0].symbol
+    if _KEEPS_TYPE.search(decorator.signature):
+        return True
+    # One that is applied uncalled, and returns a bare type variable, returns what it is given.
+    home, returned = (
+        side.code(decorator.tree, decorator.path),
+        decorator.signature.rpartition("-> ")[2],
+    )
+    variables = home.definitions.get(returned, ()) if is_bare else ()
+    return any(is_type_variable(home.symbol(each)) for each in variables)

@@ -5,10 +5,14 @@ way there: a module may keep a name by importing it, or lose one that is still d
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from enum import Enum
 from functools import cache
 
+import numpy as np
+
+from symbols.following import span_of
 from symbols.model import Span
 from symbols.packages import Layout
 from symbols.syntax.builtins import BUILTINS
@@ -51,6 +55,8 @@ class Names:
         if not use and code.line(span.line)[: span.column - 1].endswith("."):
             return Lost.OUTSIDE
         name = code.written(span)
+        if nearest := _imports_around(code, span, name):
+            return _agreed(way.imported(code, item) for item in nearest)
         found = way.bound(code, name, exported=False)
         if found is Lost.MISSING and name in BUILTINS["python"]:
             return Unsure(f"{name} now means the built-in")
@@ -138,6 +144,27 @@ def top_level_imports(code: Code) -> dict[str, Span]:
         each[chosen].tolist() for each in (rows.name, rows.line, rows.column, rows.end_column)
     )
     return {rows.names[name]: Span(*span) for name, *span in zip(*columns, strict=True)}
+
+
+def is_rebound(code: Code, name: str) -> bool:
+    """Whether the file imports or defines several things by this name."""
+    imports = {item for item in code.parsed.imports if item.local == name} if code.parsed else ()
+    return len(imports) + (name in code.definitions) > 1
+
+
+def _imports_around(code: Code, span: Span, name: str) -> list[Import | None]:
+    """Those of the nearest scope that has any, where the name has several meanings."""
+    if not ((parsed := code.parsed) and is_rebound(code, name)):
+        return []
+    rows, place = parsed.references, (span.line, span.column)
+    by_scope = defaultdict(list)
+    for row in np.flatnonzero(rows.flags & IMPORT).tolist():
+        at, scope = span_of(parsed, row), int(rows.enclosing[row])
+        if code.written(at) == name and not code.line(at.line)[at.end_column :].startswith("as "):
+            extent = parsed.definitions[scope].extent if scope >= 0 else None
+            if extent[:2] <= place < extent[2:] if extent else name not in code.definitions:
+                by_scope[extent[:2] if extent else (0, 0)].append(_import_at(code, at))
+    return by_scope[max(by_scope)] if by_scope else []
 
 
 def public_names(code: Code) -> dict[str, Span] | None:

@@ -21,11 +21,13 @@ from waypost.impact.instances import every, instantiations
 from waypost.impact.lines import Hunk
 from waypost.impact.model import Relation
 from waypost.impact.pairing import Delta
+from waypost.impact.python_sites import calls_of_alias, quoted_types
 from waypost.impact.sides import Code, Side
 from waypost.planner.snapshot import Snapshot
 from waypost.planner.targets import snapshot_of
 
 MOST_SITES = 20_000  # of one symbol
+_CALLED = (Kind.FUNCTION, Kind.METHOD)
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +60,7 @@ class Finder:
     ) -> None:
         self._base, self._head = base, head
         self._files = {file.old_path: file for file in files}
+        self._now = {file.path: file for file in files}
         self._added: dict[str, list[tuple[str, Span, Use]]] = defaultdict(list)
         self._links = cache(partial(head.navigator.at, head.snapshot))
         wanted = {name for delta in deltas for name in _names(delta)}
@@ -84,7 +87,37 @@ class Finder:
             for added in self._added.get(name, ()):
                 if site := self._on_added_line(delta, found, *added):
                     found.add(site)
+        if old and old.code.grammar == "python":
+            for site in list(self._unlinked(delta, old, found)):
+                found.add(site)
         return found
+
+    def _unlinked(self, delta: Delta, old: Entry, found: Found) -> Iterator[Affected]:
+        head = self._head
+        if delta.kind == "signature" and old.main.kind in _CALLED:
+            for site in (each for each in found.sites.values() if each.relation == "reference"):
+                for span in calls_of_alias(head.code(site.tree, site.path), site.span):
+                    yield self._beside(site, span, "call")
+        elif delta.kind in ("removed", "renamed") and not (old.parent or old.main.kind in _CALLED):
+            home = self._files[old.path].path
+            own = Affected(
+                head.snapshot, home, old.symbol.span, "reference", Evidence.SYNTACTIC, False
+            )
+            by_file: dict[tuple[Snapshot, str], list[Affected]] = {(own.tree, home): [own]}
+            for site in found.sites.values():
+                use = head.code(site.tree, site.path).use(site.span)
+                if use and use.flags & IMPORT:
+                    by_file.setdefault((site.tree, site.path), []).append(site)
+            for file, sites in by_file.items():
+                for span in quoted_types(head.code(*file), old.main.name, (s.span for s in sites)):
+                    yield self._beside(sites[0], span, "reference")
+
+    def _beside(self, origin: Affected, span: Span, relation: Relation) -> Affected:
+        file = self._now.get(origin.path) if origin.tree is self._head.snapshot else None
+        edited = bool(file and file.lines.added.touch(span.line, span.line))
+        return replace(
+            origin, span=span, relation=relation, evidence=Evidence.SYNTACTIC, edited=edited
+        )
 
     def follow(self, found: Found, sites: Sites) -> None:
         found.undecided += sites.undecided

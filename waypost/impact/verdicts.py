@@ -1,27 +1,45 @@
 """Whether a site breaks. Neither answer is given on a guess."""
 
+import re
 from functools import lru_cache
 from typing import NamedTuple
 
 from symbols.analysis import TYPES
-from symbols.syntax.model import IMPORT, Kind
+from symbols.model import weakest
+from symbols.syntax.model import IMPORT, IN_CLASS_BODY, LABEL, MEMBER, Kind
 from waypost.impact.arity import counted
 from waypost.impact.entries import Entry
 from waypost.impact.inheritance import Defined, Unsure, member_of
 from waypost.impact.other_names import concealment, meaning_of
 from waypost.impact.pairing import Delta
-from waypost.impact.python_calls import Call, Function, call_at, function_of, is_on_class
-from waypost.impact.python_names import Lost, Names, Outcome, is_assigned, is_guarded
+from waypost.impact.python_calls import Function, function_of
+from waypost.impact.python_fit import override_fit, use_fit
+from waypost.impact.python_names import Lost, Names, Outcome, is_assigned, is_guarded, is_rebound
+from waypost.impact.python_sites import specialisations
+from waypost.impact.python_types import is_only_retyped, is_type_variable
 from waypost.impact.sides import Code, Side, is_test
 from waypost.impact.sites import Affected
+from waypost.planner.targets import snapshot_of
 
 
 class Verdict(NamedTuple):
     breaks: bool | None
     reason: str = ""
+    pinned: str = ""
+
+    @property
+    def rank(self) -> int:
+        """The most serious is 0."""
+        return (True, None, False).index(self.breaks) + (self.breaks is False and not self.pinned)
+
+    def behind(self, pin: str) -> "Verdict":
+        """A consumer that stays on an older release meets the change only when it upgrades."""
+        outcome = f"it {'will' if self.breaks else 'may'} break on an upgrade"
+        return Verdict(False, f"{outcome}: {self.reason}", pin) if pin else self
 
 
 FINE = Verdict(False)
+_BLANK = re.compile(r"[^=]*(= *None)?")
 
 
 class Judge:
@@ -29,6 +47,7 @@ class Judge:
         self._base, self._head = base, head
         self.names_before, self.names = Names(base, base), Names(head, base)
         self._function = lru_cache(64)(self._function_of)
+        self._retyped = lru_cache(64)(is_only_retyped)
         self._member = lru_cache(256)(self._member_of)
 
     def verdict(self, delta: Delta, site: Affected, *, updated: bool) -> Verdict:
@@ -88,6 +107,8 @@ class Judge:
     ) -> Verdict:
         if old and code.grammar != "python" and (hidden := concealment(old, new, site)):
             return Verdict(*hidden)
+        if old and code.grammar == "python" and self._retyped(old, new):
+            return FINE
         found = self._fit(old, self._function(new), site, code, updated)
         if old and found.breaks is None:
             was, now = (Defined(each.code, each.definitions) for each in (old, new))
@@ -115,6 +136,14 @@ class Judge:
 
     def _inherited(self, owner: Entry, name: str, site: Affected, code: Code) -> Outcome:
         use, start = code.use(site.span), (owner.code, owner.main.qualified_name)
+        if (
+            code.grammar == "python"
+            and use
+            and use.flags & (IN_CLASS_BODY | MEMBER | LABEL) == IN_CLASS_BODY
+        ):
+            # A class's body sees what it defines, and not what it inherits.
+            found = self.names.at(code, site.span, owner.path)
+            return Unsure("it is also imported") if found is Lost.OUTSIDE else found
         if use and use.receiver in ("self", "cls") and code.grammar == "python":
             around = use.enclosing
             while around and all(d.kind not in TYPES for d in code.definitions.get(around, ())):
@@ -131,6 +160,8 @@ class Judge:
         found = self.names.at(code, site.span, path)
         if found is not Lost.OUTSIDE:
             return found
+        if is_rebound(code, code.written(site.span)):
+            return Unsure("this file gives the name several meanings")
         before = self._base.own(site.path).parsed if site.tree is self._head.snapshot else None
         kept = not (before and code.parsed) or before.imports == code.parsed.imports
         found = self.names.offered(path, name)
@@ -150,54 +181,65 @@ class Judge:
         old = self._function(was) if was else new
         if not (old and new and code.grammar == "python"):
             return Verdict(None, "its declaration changed, and this use is not checked against it")
-        if wrapper := new.wrapper or old.wrapper:
-            return Verdict(None, f"@{wrapper} may change what it takes")
         if site.relation == "override":
-            return self._override(old, new, site, code)
-        if not (call := call_at(code, site.span)):
-            return Verdict(None, "it is not called here, so its arguments are unknown")
-        ways = (old.refusal(call, on_class=on_class) for on_class in (False, True))
-        if site.possible and not updated and all(ways):
-            return FINE  # it never was a call of this function
-        return _called(old, new, call, is_on_class(new, code, site.span), updated)
-
-    def _override(self, old: Function, new: Function, site: Affected, code: Code) -> Verdict:
-        groups = code.definitions.values()
-        here = next(
-            (group for group in groups if any(d.line == site.span.line for d in group)), None
-        )
-        own = function_of(self._head, Defined(code, here)) if here else None
-        if not own or own.wrapper:
-            return Verdict(None, "the parameters of this override are not known")
-        least, most = (own.refusal(call, on_class=False) for call in new.usual_calls())
-        if least and not own.refusal(old.usual_calls()[0], on_class=False):
-            return Verdict(True, f"the override refuses a call that its base needs: {least}")
-        if least or most:
-            return Verdict(
-                None, f"the override refuses a call that its base takes: {least or most}"
-            )
-        was, now, its = (list(each.signature.parameters) for each in (old, new, own))
-        if renamed := [a for a, b, c in zip(was, now, its, strict=False) if c == a != b]:
-            return Verdict(None, f"its base no longer calls that parameter {renamed[0]}")
-        return FINE
+            return Verdict(*override_fit(self._head, old, new, site, code))
+        return Verdict(*use_fit(old, new, site, code, updated=updated))
 
 
-def unless_assigned(verdicts: dict[Affected, Verdict], head: Side) -> dict[Affected, Verdict]:
+def unless_assigned(
+    old: Entry, verdicts: dict[Affected, Verdict], head: Side
+) -> dict[Affected, Verdict]:
     """For a Python attribute that its class no longer defines: other code may still supply it.
 
-    What a test assigns counts only in that test's own file.
+    An assignment that only replaced the class's own value supplies no more than its own function.
+    One that the change makes, or that fills in a blank, may supply any; in a test, its own file.
     """
+
+    def function(site: Affected) -> object:
+        return head.around(site.tree, site.path, site.span).place
+
     stores = [site for site in verdicts if is_assigned(head.code(site.tree, site.path), site.span)]
-    by_file = {(site.tree, site.path): site for site in stores}
-    shipped = next((s for s in stores if not (s.possible or is_test(s.tree, s.path))), None)
+    is_blank = _BLANK.fullmatch(old.main.signature)
+    suppliers = [site for site in stores if is_blank or site.edited]
+    by_function = {function(site): site for site in stores}
+    by_file = {(site.tree, site.path): site for site in suppliers}
+    shipped = next((s for s in suppliers if not (s.possible or is_test(s.tree, s.path))), None)
 
     def softened(site: Affected, found: Verdict) -> Verdict:
-        if not (found.breaks and (store := by_file.get((site.tree, site.path), shipped))):
+        store = by_function.get(function(site)) or by_file.get((site.tree, site.path), shipped)
+        if not (found.breaks and store):
             return found
         place = f"{store.tree.repository}:{store.path}:{store.span.line}"
         return Verdict(None, f"{found.reason}, but {place} still assigns it")
 
     return {site: softened(site, found) for site, found in verdicts.items()}
+
+
+def with_generics(
+    old: Entry, verdicts: dict[Affected, Verdict], head: Side
+) -> dict[Affected, Verdict]:
+    """For a Python type variable or class that is gone: a class may have owed it a parameter."""
+    found, is_variable = dict(verdicts), is_type_variable(old.symbol)
+    pending = [(site, each.reason) for site, each in verdicts.items() if each.breaks]
+    lost = {(site.tree, site.path, site.span) for site, _ in pending}
+    while pending:
+        header, reason = pending.pop()
+        code = head.code(header.tree, header.path)
+        if not (
+            is_variable or code.line(header.span.line)[header.span.end_column - 1 :][:1] == "["
+        ):
+            continue
+        for use in specialisations(head, code, header.span, lost):
+            place = snapshot_of(use.tree), use.path, use.span
+            if place not in lost:
+                site = Affected(
+                    *place, "reference", weakest(use.evidence, header.evidence), use.possible
+                )
+                verdict = Verdict(True, f"{reason}, so {use.symbol.name} lacks a type parameter")
+                found[site] = certain(verdict, site, head.code(*place[:2]))
+                lost.add(place)
+                pending += [(site, reason)] * bool(found[site].breaks)
+    return found
 
 
 def certain(found: Verdict, site: Affected, code: Code) -> Verdict:
@@ -206,38 +248,3 @@ def certain(found: Verdict, site: Affected, code: Code) -> Verdict:
     if found.breaks and code.grammar == "python" and is_guarded(code, site.span):
         return Verdict(None, f"{found.reason}, but a try statement may catch that")
     return found
-
-
-def _called(old: Function, new: Function, call: Call, on_class: bool, updated: bool) -> Verdict:
-    if refusal := new.refusal(call, on_class=on_class):
-        if old is not new and not updated and old.refusal(call, on_class=on_class):
-            return Verdict(None, f"{refusal}, but the call did not fit before either")
-        return Verdict(True, refusal)
-    shapes = [
-        [(p.name, p.kind, p.default) for p in f.signature.parameters.values()] for f in (old, new)
-    ]
-    if call.unpacks and shapes[0] != shapes[1]:
-        return Verdict(None, "the call unpacks its arguments")
-    if updated:
-        return FINE
-    pairs = list(
-        zip(*(each.receivers(call, on_class=on_class) for each in (old, new)), strict=True)
-    )
-    for number, (was, now) in enumerate(pairs, 1):
-        if was and now and was.name != now.name:
-            kept, known = was.name in new.signature.parameters, now.name in old.signature.parameters
-            if kept or known:
-                return Verdict(
-                    True, f"argument {number} went to {was.name}, and now goes to {now.name}"
-                )
-        if was and not now:
-            return Verdict(None, f"{was.name} is no longer a parameter of its own")
-    if old.is_async != new.is_async:
-        return Verdict(None, f"it is {'now' if new.is_async else 'no longer'} async")
-    if old.decorators != new.decorators or old.overloads != new.overloads:
-        return Verdict(None, "its decorators or overloads changed")
-    types = [(was.annotation, now.annotation) for was, now in pairs if was and now]
-    types.append((old.signature.return_annotation, new.signature.return_annotation))
-    if any(was and now and was != now for was, now in types):
-        return Verdict(None, "a type changed, and types are not checked")
-    return FINE

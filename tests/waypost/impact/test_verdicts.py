@@ -189,7 +189,7 @@ def test_methods_constructors_and_overrides(check):
             @staticmethod
             def pure(a«», b=2»): ...
         class Plain(Base):
-            def run(self, a): ...  # unsure
+            def run(self, a): ...  # breaks
             def stop(self): ...  # breaks
         class Own(Base):
             def __init__(self):
@@ -252,7 +252,7 @@ def test_decorators_types_and_async_are_not_guessed_at(check):
         def a(x«», db»): ...
         @same
         def b(x«», y»): ...
-        def c(x: «int»str»): ...
+        def c(x: «int»str»): return «x»x.upper()»
         «»async »def d(): ...
         def e(x«»: int»): ...
         @dataclass
@@ -637,3 +637,213 @@ def test_a_constructor_is_followed_through_every_heir(impact):
     heirs = "".join(f"class C{n}(Base): ...\nC{n}()\n" for n in range(210))
     answer, _ = impact(f"#- m.py\nclass Base:\n    def __init__(self«», size»): ...\n{heirs}")
     assert answer.summary.breaking == 210
+
+
+def test_an_override_must_take_what_its_base_now_takes(check):
+    check("""
+        #- m.py
+        class Base:
+            def a(self, «value»item»): ...
+            def b(self, «_x»_y»): ...
+            def c(self, x«, y=1»»): ...
+            def d(self, x«»: int»): ...
+        class Stale(Base):
+            def a(self, value): ...  # breaks
+            def b(self, _x): ...  # fine
+            def c(self, x, y=1): ...  # fine
+            def d(self): ...  # fine
+        class Loose(Base):
+            def a(self, other): ...  # fine
+    """)
+
+
+def test_a_call_may_be_written_away_from_the_name(check):
+    check("""
+        #- m.py
+        import pytest
+        from functools import partial
+        def f(a«», b»): ...
+        def g(«a»»): ...
+        class Proxy:
+            def __init__(self, target«», name»): ...
+            def send(self«», to»): ...
+            def use(self, other):
+                send = self.send  # unsure
+                send()  # breaks
+                maybe = self.send  # unsure
+                maybe = other
+                maybe()
+        @Proxy  # breaks
+        def stream(): ...
+        pytest.raises(ValueError, f, 1)  # breaks
+        pytest.raises(ValueError, Proxy, 1)  # breaks
+        pytest.raises(ValueError, print, f)  # unsure
+        partial(f, 1)  # unsure
+        partial(g, 1)  # breaks
+        map(f, [1])  # unsure
+    """)
+
+
+def test_a_quoted_type_is_a_use(check):
+    check("""
+        #- lib.py
+        «class Reply: ...»»
+        def own() -> "Reply": ...  # breaks
+        #- app.py
+        import typing as t
+        from lib import Reply  # breaks
+        Either = t.Union["Reply", str]  # breaks
+        Hook = t.Callable[["Reply"], None]  # breaks
+        T = t.TypeVar("T", bound="Reply")  # breaks
+        a: list["Reply | None"]  # breaks
+        t.cast("Reply", 1)  # breaks
+        t.cast(str, "Reply")
+        b: t.Literal["Reply"]
+        c: t.Annotated[str, "Reply"]
+        d: "other.Reply"
+        print("Reply", {}["Reply"])
+        #- alias.py
+        from lib import Reply as Answer  # breaks
+        a: "Answer"  # breaks
+        b: "Reply"
+        #- other.py
+        a: "Reply"
+    """)
+
+
+def test_a_class_that_loses_a_type_parameter_breaks_where_it_is_given_one(check):
+    check("""
+        #- m.py
+        from typing import Generic, TypeVar
+        T = TypeVar("T")
+        «K = TypeVar("K")»»
+        «class Root(Generic[T]): ...»»
+        class Box(Generic[K]): ...  # breaks
+        class Crate(Box[T]): ...  # breaks
+        class Leaf(Root[T]): ...  # breaks
+        class Kept(Root[T], Generic[T]): ...  # breaks
+        a: Box[int]  # breaks
+        b: Crate[int]  # breaks
+        c: Leaf[int]  # breaks
+        d: Kept[int]
+        e: Box
+    """)
+
+
+def test_a_name_is_sought_in_the_scope_that_uses_it(check):
+    check("""
+        #- one.py
+        «class Reply: ...»»
+        #- m.py
+        import traceback
+        def f():
+            from one import Reply  # breaks
+            return Reply()  # breaks
+        def g():
+            from far import Reply  # unsure
+        class Base:
+            def dump(self): ...
+        class Tag(Base):
+            «def dump(self): return 1»»
+            tag = dump  # breaks
+        class Frame(traceback.FrameSummary):
+            «def render(self): ...»»
+            def use(self): self.render()  # breaks
+    """)
+
+
+def test_a_decorator_that_returns_its_argument_hides_no_call(check):
+    check("""
+        #- m.py
+        F = TypeVar("F")
+        def setup(f: F, eager=False) -> F: ...
+        def route(path) -> Callable[[F], F]: ...
+        def make() -> F: ...
+        @setup
+        def a(«»x»): ...
+        @route("/")
+        def b(«»x»): ...
+        @make()
+        def c(«»x»): ...
+        a()  # breaks
+        b()  # breaks
+        c()  # unsure
+    """)
+
+
+def test_an_assignment_that_only_replaced_a_value_does_not_supply_it(check):
+    check("""
+        #- m.py
+        class Job:
+            name = ""
+            «retries = 3»»
+        def tune():
+            Job.retries = 5  # unsure
+            return Job.retries  # unsure
+        def show():
+            return Job.retries  # breaks
+    """)
+
+
+@pytest.mark.parametrize(
+    ("was", "now", "taken", "given"),
+    [
+        ("Optional[t.List[str]]", "list[str] | None", "fine", "fine"),
+        ("'Union[int, str]'", "str | int", "fine", "fine"),
+        ("Literal['a', 'b']", "Annotated[Literal['b'] | Literal['a'], 1]", "fine", "fine"),
+        ("dict", "dict[str, int]", "fine", "fine"),
+        ("int", "int | None", "fine", "unsure"),
+        ("list[int]", "Sequence[int]", "fine", "unsure"),
+        ("bytes | str", "str", "unsure", "fine"),
+        ("list[int]", "list[str]", "unsure", "unsure"),
+        ("'not a type'", "int", "unsure", "unsure"),
+    ],
+)
+def test_a_type_raises_doubt_only_if_it_is_harsher_and_the_code_changed(
+    check, was, now, taken, given
+):
+    check(f"""
+        #- m.py
+        def takes(a: «{was}»{now}» = 0): return «1»2»
+        def gives() -> «{was}»{now}»: return «1»2»
+        def same(a: «{was}»{now}») -> «{was}»{now}»: return a
+        SET: «{was}»{now}» = «1»2»
+        KEPT: «{was}»{now}» = 1
+        class Box(Base[«{was}»{now}»]):
+            @property
+            def size(self) -> «{was}»{now}»: return 1
+            def use(self): return self.size  # fine
+        takes(1)  # {taken}
+        later = takes  # {taken}
+        takes()  # fine
+        print(gives())  # {given}
+        gives()  # fine
+        print(SET)  # {given}
+        print(same(1), same, KEPT, Box())  # fine
+    """)
+
+
+def test_annotations_that_something_reads_still_raise_doubt(check):
+    check("""
+        #- m.py
+        @validated
+        def f(a: «int»str»): ...
+        @validated
+        def g(a: «Optional[int]»int | None»): ...
+        class Row(BaseModel):
+            size: «int»str» = 0
+        f(1)  # unsure
+        g(1)  # fine
+        Row.size  # unsure
+    """)
+
+
+def test_a_function_that_takes_all_it_took_breaks_no_use(check):
+    check("""
+        #- m.py
+        def f(a«», b=1, *, c=2»): ...
+        def g(a, «»b=1, »*rest): ...
+        later = f  # fine
+        f(*range(1))  # fine
+        g(*range(2))  # unsure
+    """)

@@ -18,6 +18,11 @@ _FINDINGS_BYTES = 36_000
 _LIST_BYTES = 4000
 _SITES = 10
 _ROWS = 30
+_OUTCOMES = (
+    (phrases.broken, "will break"),
+    (phrases.doubtful, "may break"),
+    (phrases.shielded, "shielded by a pinned version"),
+)
 
 
 def markdown(impact: Impact) -> str:
@@ -56,9 +61,9 @@ def markdown(impact: Impact) -> str:
 
 def _finding(change: Change) -> str:
     blocks = [f"#### {phrases.subject(change, code)}", _signatures(change)]
-    for sites, verb in ((phrases.broken(change), "will"), (phrases.doubtful(change), "may")):
-        if sites:
-            blocks.append(f"**{phrases.count(change, sites)} {verb} break:**")
+    for chosen, outcome in _OUTCOMES:
+        if sites := chosen(change):
+            blocks.append(f"**{phrases.count(change, sites)} {outcome}:**")
             blocks.append(_list(map(_site, phrases.spread(sites, _SITES)), len(sites)))
     if change.undecided:
         blocks.append(f"{counted(change.undecided, 'more use')} of its name could not be linked.")
@@ -80,7 +85,7 @@ def _site(site: Reference) -> str:
     facts = [code(f"{site.repo}:{site.path}:{site.line}")]
     facts += [f"in {code(site.caller)}"] if site.caller else []
     marks = [phrases.evidence(site), *["test"] * site.test, *["edited here"] * site.updated]
-    reason = f": {prose(site.reason)}" if site.reason else ""
+    reason = f": {prose(phrases.reason(site))}" if site.reason else ""
     return f"{' '.join(facts)} ({', '.join(marks)}){reason}<br>{code(site.text)}"
 
 

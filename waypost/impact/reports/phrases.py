@@ -18,6 +18,12 @@ _HAPPENED = {
 
 
 def verdict(impact: Impact) -> str:
+    if not (pinned := impact.summary.pinned):
+        return _found(impact)
+    return f"{_found(impact)}; a pinned version shields {counted(pinned, 'site')}"
+
+
+def _found(impact: Impact) -> str:
     """Never says that nothing breaks: only that no break was found."""
     summary, at_least = impact.summary, "" if impact.coverage.exact else "At least "
     if summary.breaking:
@@ -74,6 +80,14 @@ def doubtful(change: Change) -> list[Reference]:
     return [site for site in change.references if site.breaks is None]
 
 
+def shielded(change: Change) -> list[Reference]:
+    return [site for site in change.references if site.pinned]
+
+
+def reason(site: Reference) -> str:
+    return f"pinned to {site.pinned}; {site.reason}" if site.pinned else site.reason
+
+
 def count(change: Change, sites: list[Reference]) -> str:
     return "At least " * is_cut(change, sites) + counted(len(sites), "site")
 
@@ -99,13 +113,15 @@ def spread(sites: list[Reference], most: int) -> list[Reference]:
 
 
 def is_serious(change: Change) -> bool:
-    return any(site.breaks is not False for site in change.references)
+    return any(site.breaks is not False or site.pinned for site in change.references)
 
 
 def short(symbol: str, path: str) -> str:
     """Without its module, for where its file is shown beside it."""
     folder, _, name = path.rpartition("/")
+    if symbol == path:
+        return name
     for module in (name.partition(".")[0], folder.rpartition("/")[2]):
         if rest := f".{symbol}".partition(f".{module}.")[2]:
             return rest
-    return name if symbol == path else symbol
+    return symbol
