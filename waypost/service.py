@@ -78,7 +78,7 @@ class Service:
 
     def notify(self, event: webhooks.Event) -> None:
         self._hints.put(Hint((), (), event.host.web, event.project, event.request, event.relist))
-        if event.number and event.host.comments:
+        if event.host.comments and (event.number or event.relist):
             self._commenter.notify(event)
 
     @cached_property

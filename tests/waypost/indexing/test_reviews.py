@@ -6,6 +6,7 @@ import os
 import re
 import subprocess
 import sys
+from itertools import count
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -34,9 +35,9 @@ class Reviews:
 
     def __init__(self, host):
         self.host, self.github = host, host.kind == "github"
-        self.comments, self.writes = [], []
+        self.comments, self.writes, self.ids = [], [], count(500)
         self.on_listing = []  # what happens while each of the next listings is answered
-        self.lost_answers = 0
+        self.lost_answers, self.is_open = 0, True
         listing, reviews = host.listing, self
 
         class Handler(host.RequestHandlerClass):
@@ -49,7 +50,7 @@ class Reviews:
                     return super()._api(path, query)
                 return self._answer(answer[0], {}, json.dumps(answer[1]).encode())
 
-            do_PUT = do_PATCH = host.RequestHandlerClass.do_GET
+            do_PUT = do_PATCH = do_DELETE = host.RequestHandlerClass.do_GET
 
         def with_comments(parts, query):
             parts = list(parts)
@@ -90,7 +91,10 @@ class Reviews:
 
     def comment(self, author, body):
         by = "user" if self.github else "author"
-        self.comments.append({"id": 500 + len(self.comments), by: {"id": author}, "body": body})
+        self.comments.append({"id": next(self.ids), by: {"id": author}, "body": body})
+
+    def numbered(self, id):
+        return next(each for each in self.comments if each["id"] == int(id))
 
     def answer(self, method, parts, sent):
         project, rest = self.split(parts)
@@ -101,9 +105,14 @@ class Reviews:
                 return 200, self.facts(project)
             case "github", "GET", "pulls", "7":
                 base, head = {"ref": "main", "sha": "0" * 40}, {"ref": "x", "sha": self.head()}
-                return 200, {"state": "open", "base": base, "head": head}
+                return 200, {
+                    "state": "open" if self.is_open else "closed",
+                    "base": base,
+                    "head": head,
+                }
             case "gitlab", "GET", "merge_requests", "7":
-                return 200, {"state": "opened", "target_branch": "main", "sha": self.head()}
+                state = "opened" if self.is_open else "merged"
+                return 200, {"state": state, "target_branch": "main", "sha": self.head()}
             case ("github", "POST", "issues", "7", "comments") | (
                 "gitlab",
                 "POST",
@@ -120,19 +129,29 @@ class Reviews:
                 "notes",
                 id,
             ):
-                self.comments[int(id) - 500]["body"] = sent["body"].strip()
+                self.numbered(id)["body"] = sent["body"].strip()
+            case ("github", "DELETE", "issues", "comments", id) | (
+                "gitlab",
+                "DELETE",
+                "merge_requests",
+                "7",
+                "notes",
+                id,
+            ):
+                self.comments.remove(self.numbered(id))
+                return 200, {}
             case _:
                 return None
         self.writes.append(sent["body"])
         self.lost_answers -= 1
         return (502 if self.lost_answers >= 0 else 200), {}
 
-    def send(self, client):
+    def send(self, client, event="pull_request", project="acme/pay"):
         if self.github:
-            body = json.dumps({"number": 7, "repository": {"full_name": "acme/pay"}}).encode()
+            body = json.dumps({"number": 7, "repository": {"full_name": project}}).encode()
             signature = hmac.new(b"hush", body, "sha256").hexdigest()
             headers = {
-                "x-github-event": "pull_request",
+                "x-github-event": event,
                 "x-hub-signature-256": f"sha256={signature}",
             }
         else:
@@ -198,6 +217,38 @@ def test_a_webhook_keeps_one_comment_up_to_date(waypost, host, reviews, index, s
         eventually(lambda: f"could not analyse `{orphan[:10]}`" in reviews.comments[-1]["body"])
     assert len(reviews.comments) == 5
     assert json.dumps(reviews.comments[:4]) == others
+
+
+@both_hosts
+def test_a_comment_drops_a_repository_that_turns_private(
+    waypost, host, reviews, index, serving, eventually
+):
+    host.add("acme/pay", LIBRARY)
+    for name in ("shop", "till", "mart"):
+        host.add(f"acme/{name}", CONSUMER | {name: name}, visibility="public")
+    host.propose("acme/pay", 7, BREAKING)
+    index(*COMMENTING)
+
+    def shows(count):
+        return eventually(lambda: [c for c in reviews.comments if f"{count} will" in c["body"]])
+
+    with serving(waypost.data) as client:
+        reviews.send(client)
+        [first] = shows("3 sites")
+        host.projects["acme/shop"]["visibility"] = "private"
+        reviews.send(client)
+        [second] = shows("2 sites")
+        # A new comment, since the earlier versions of an edited one can be read.
+        assert reviews.comments == [second] and second["id"] != first["id"]
+        assert "shop" not in second["body"]
+
+        host.projects["acme/till"]["visibility"] = "private"
+        reviews.send(client, "repository", "acme/till")
+        assert "till" not in shows("1 site")[0]["body"]
+
+        reviews.is_open, host.projects["acme/mart"]["visibility"] = False, "private"
+        reviews.send(client)
+        eventually(lambda: not reviews.comments)
 
 
 @both_hosts

@@ -7,6 +7,8 @@ or twice, and the comment still ends on the newest commit.
 
 import logging
 import time
+from collections.abc import Iterable
+from functools import partial
 from threading import Condition
 from threading import Thread as Worker
 from typing import TYPE_CHECKING, NamedTuple
@@ -59,10 +61,17 @@ class Commenter:
         self._waiting: dict[Errand, tuple[float, int]] = {}  # when it is due, and its attempts
         self._changed = Condition()
         self._listers: dict[Host, HostClient] = {}  # kept, since unchanged pages then cost nothing
+        self._naming: dict[Errand, set[str]] = {}  # the projects in each comment, oldest first
         Worker(target=self._work, daemon=True).start()
 
     def notify(self, event: Event) -> None:
-        self._want(Errand(event.host, event.project.lower(), event.number), 0)
+        """A project that has changed may have turned private, so what names it is looked at."""
+        if event.number:
+            self._want(Errand(event.host, event.project.lower(), event.number), 0)
+        elif event.relist:
+            for errand, projects in list(self._naming.items()):
+                if errand.host == event.host and event.project.lower() in projects:
+                    self._want(errand, 0)
 
     def _want(self, errand: Errand, attempts: int) -> None:
         pause = min(_FIRST_PAUSE_SECONDS * 2**attempts, _LONGEST_PAUSE_SECONDS)
@@ -107,22 +116,31 @@ class Commenter:
         own = next((r for r in remote if host.project_at(r.location).lower() == project), None)
         if not own:
             raise _NotYet("its repository is not indexed")
-        if own.settings.symbols == "none":
-            return
+        lister = self._listers.get(host) or self._listers.setdefault(host, HostClient(host))
+        audience = partial(seen_by_readers, lister, own, project, records)
         with HostClient(host, patient=False) as client:
-            thread = Thread(client, project, number)
-            if not (proposal := thread.proposal()):
+            thread, access = Thread(client, project, number), audience()
+            # This comes before all that can fail. An edit would leave the name in GitHub's history.
+            if (comment := thread.own_comment()) and comment.names_beyond(access.globs):
+                thread.delete(comment)
+                comment = None
+            if own.settings.symbols == "none" or not (proposal := thread.proposal()):
                 return
             commits = self._range(own, request_name(host, number), proposal)
-            lister = self._listers.get(host) or self._listers.setdefault(host, HostClient(host))
-            access = seen_by_readers(lister, own, project, records)
-            text, has_news = self._report(own.name, commits, proposal, access)
-            comment = thread.own_comment()
+            text, named, has_news = self._report(own.name, commits, proposal, access)
+            self._remember(errand, (each for each in records if each.name in named))
             if text == comment.text if comment else not has_news:
                 return
-            if thread.proposal() != proposal:
+            if thread.proposal() != proposal or not access.globs <= audience().globs:
                 raise _NotYet("it keeps changing")
-            thread.write(text, comment)
+            thread.write(text, named, comment)
+
+    def _remember(self, errand: Errand, named: Iterable[Repository]) -> None:
+        projects = {errand.host.project_at(each.location).lower() for each in named}
+        # Its own project counts too: once that is public, the comment may name fewer others.
+        self._naming[errand] = self._naming.pop(errand, {errand.project}) | projects
+        if len(self._naming) > _MOST_WAITING:
+            del self._naming[next(iter(self._naming))]
 
     def _range(self, own: Repository, request: str, proposal: Proposal) -> str:
         """The keeper has had the same webhook, and is fetching both ends."""
@@ -137,8 +155,8 @@ class Commenter:
 
     def _report(
         self, repo: str, commits: str, proposal: Proposal, access: "Grants"
-    ) -> tuple[str, bool]:
-        """Its text, and whether that is worth starting a comment for."""
+    ) -> tuple[str, set[str], bool]:
+        """Its text, the repositories named in it, and whether it is worth starting a comment."""
         request, stop = Request(repo, commits, budget=0), Stop(_ANALYSIS_SECONDS)
         try:
             found = self._service.ask(lambda view: impact(view, request, stop), access)
@@ -146,13 +164,15 @@ class Commenter:
             # An older result must not stay up. The cause may name the server's files.
             _LOG.exception("cannot analyse %s of %s", commits, repo)
             failed = f"### Waypost could not analyse {code(proposal.head[:10])}"
-            return f"{failed}\n\nThe server's log says why.", True
+            return f"{failed}\n\nThe server's log says why.", set(), True
         found.base = End(rev=proposal.target, commit=found.base.commit)
         text = f"{markdown(found)}\n{_AUDIENCE}"
         if address := self._service.config.access.public_url:
             page = f"{address.rstrip('/')}/r/{quote(repo)}/-/impact?range={commits}"
             text += f" [See the impact on all that you may see]({page})."
-        return text, bool(found.changes) or not found.coverage.complete
+        # Callers, tests, owners and coverage name repositories too, so the text itself is asked.
+        named = {name for name in access.globs if code(name).strip("` ") in text}
+        return text, named, bool(found.changes) or not found.coverage.complete
 
 
 def _named(errand: Errand) -> str:

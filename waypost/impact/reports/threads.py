@@ -1,5 +1,8 @@
 """A merge request and its comments, as GitHub and GitLab each serve them."""
 
+import re
+from collections.abc import Iterable
+from hashlib import sha256
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -7,6 +10,8 @@ from msgspec import Struct
 from waypost.corpus.hosts import HostClient
 
 MARKER = "<!-- waypost:impact -->"
+# A comment outlives the server's memory, so it keeps its own record of whom it has named.
+_NAMED = re.compile(r"\s*<!-- named:([0-9a-f ]*)-->")
 
 
 class Proposal(NamedTuple):
@@ -17,6 +22,10 @@ class Proposal(NamedTuple):
 class Comment(NamedTuple):
     id: int
     text: str  # without the marker
+    named: frozenset[str]  # the `tag` of each repository that it may have named, in any version
+
+    def names_beyond(self, repositories: Iterable[str]) -> bool:
+        return not self.named <= set(map(_tag, repositories))
 
 
 class _User(Struct):
@@ -45,6 +54,11 @@ class _MergeRequest(Struct):
     state: str
     target_branch: str
     sha: str | None = None
+
+
+def _tag(repository: str) -> str:
+    """A name itself could end the HTML comment that holds it."""
+    return sha256(repository.encode()).hexdigest()[:8]
 
 
 class Thread:
@@ -77,11 +91,18 @@ class Thread:
         order = {} if self._github else {"order_by": "created_at", "sort": "asc"}
         for note in self._client.items(self._comments, _Note, order):
             if (note.user or note.author) == me and note.body and note.body.startswith(MARKER):
-                return Comment(note.id, note.body.removeprefix(MARKER).strip())
+                text = note.body.removeprefix(MARKER)
+                named = _NAMED.match(text)
+                tags = frozenset(named[1].split() if named else ())
+                return Comment(note.id, text[named.end() if named else 0 :].strip(), tags)
         return None
 
-    def write(self, text: str, over: Comment | None) -> None:
-        fields = {"body": f"{MARKER}\n\n{text}"}
+    def delete(self, comment: Comment) -> None:
+        self._client.send("DELETE", f"{self._comment}/{comment.id}", {})
+
+    def write(self, text: str, named: Iterable[str], over: Comment | None) -> None:
+        tags = sorted({*map(_tag, named), *(over.named if over else ())})
+        fields = {"body": f"{MARKER}\n<!-- named:{' '.join(tags)} -->\n\n{text}"}
         if over:
             self._client.send(
                 "PATCH" if self._github else "PUT", f"{self._comment}/{over.id}", fields
