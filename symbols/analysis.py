@@ -1,39 +1,18 @@
 """One parsed file, rearranged so that its names can be stored and linked one name at a time."""
 
-import zlib
 from collections import Counter
 
-import msgspec
-import numpy as np
 from msgspec import Struct
-from numpy.typing import NDArray
 
 from symbols.keys import key_of
+from symbols.packages import ecosystem
 from symbols.syntax import parse
-from symbols.syntax.linking import Linker, Source, Use
-from symbols.syntax.model import (
-    LABEL,
-    LOCAL,
-    MEMBER,
-    Definition,
-    Import,
-    Kind,
-    NotAnalysed,
-    ParsedFile,
-    Reach,
-    References,
-)
-
-Table = NDArray[np.int64]
-
-# The columns of a table of uses. The first is a name's key in `Analysis.uses`, and a file's number
-# in the uses of one name. The last three index the file's `Scope`, or are -1.
-NAME = FILE = 0
-LINE, COLUMN, END_COLUMN, FLAGS, ALIAS, RECEIVER, ENCLOSING = range(1, 8)
-USE_COLUMNS = 8
+from symbols.syntax.linking import Use
+from symbols.syntax.model import Definition, Import, Kind, NotAnalysed, ParsedFile, Reach
 
 TYPES = frozenset({Kind.CLASS, Kind.INTERFACE, Kind.STRUCT, Kind.ENUM, Kind.IMPLEMENTATION})
-_REFERENCE_COLUMNS = References.__struct_fields__[1:]
+# Here other files can import what a file has imported.
+_RE_EXPORTING = ("python", "npm", "rust")
 
 
 class Defined(Struct, frozen=True, gc=False, array_like=True):
@@ -76,13 +55,6 @@ class Scope(Struct, frozen=True, array_like=True):
         )
 
 
-class Analysis(Struct, frozen=True, eq=False):
-    definitions: list[Defined]
-    uses: Table
-    """The uses that can lead out of their function, under the name that they are sought by."""
-    scope: Scope
-
-
 def parsed_or_empty(grammar: str, text: bytes) -> tuple[ParsedFile, str]:
     """With the reason why it is empty, if it is."""
     try:
@@ -91,38 +63,14 @@ def parsed_or_empty(grammar: str, text: bytes) -> tuple[ParsedFile, str]:
         return parse(grammar, b""), str(error)
 
 
-def analyse(parsed: ParsedFile) -> Analysis:
-    references = parsed.references
-    rows = np.flatnonzero(references.flags & (LOCAL | LABEL) == 0)
-    spelled, flags = references.name[rows], references.flags[rows]
-    names = np.fromiter(map(key_of, references.names), np.int64)[spelled]
-    aliases = np.full(len(rows), -1)
-    renamed = {item.local for item in parsed.imports if item.name not in ("", item.local)}
-    if renamed:
-        linker = Linker(Source("", parsed.package, tuple(parsed.imports)))
-        for word, local in enumerate(references.names):
-            if local in renamed:
-                chosen = (spelled == word) & (flags & MEMBER == 0)
-                names[chosen], aliases[chosen] = key_of(linker.sought_name(Use(local, 0))), word
-    words, (aliases, receivers) = _renumbered(np.stack([aliases, references.receiver[rows]]))
-    holders, enclosing = _renumbered(references.enclosing[rows])
-    spans = (column[rows] for column in (references.line, references.column, references.end_column))
-    return Analysis(
-        definitions=described(parsed),
-        uses=np.stack([names, *spans, flags, aliases, receivers, enclosing], axis=1),
-        scope=Scope(
-            parsed.package,
-            tuple(parsed.imports),
-            [references.names[word] for word in words],
-            [context(parsed, holder) for holder in holders],
-        ),
-    )
-
-
-def _renumbered(indices: NDArray[np.integer]) -> tuple[list[int], NDArray[np.intp]]:
-    """The distinct indices, and each index's position among them. -1 stays -1."""
-    distinct = np.flatnonzero(np.bincount(indices[indices >= 0]))
-    return distinct.tolist(), np.where(indices >= 0, np.searchsorted(distinct, indices), -1)
+def renames(grammar: str, parsed: ParsedFile) -> list[tuple[int, Import]]:
+    """The imports that pass a name on as another, each under the keys of both names."""
+    return [
+        (key_of(name), item)
+        for item in (parsed.imports if ecosystem(grammar) in _RE_EXPORTING else ())
+        if item.name not in ("", "default", item.local)
+        for name in (item.local, item.name)
+    ]
 
 
 def context(parsed: ParsedFile, enclosing: int) -> tuple[str, tuple[str, ...]]:
@@ -162,24 +110,3 @@ def _top_level(definition: Definition, definitions: list[Definition]) -> bool:
     if definition.parent < 0:
         return definition.kind is not Kind.METHOD and definition.reach is not Reach.BLOCK
     return definitions[definition.parent].kind is Kind.MODULE
-
-
-_Packed = tuple[str, list[Import], list[Definition], bool, list[str], bytes]
-_UNPACK = msgspec.msgpack.Decoder(_Packed)
-
-
-def pack(parsed: ParsedFile) -> bytes:
-    references = parsed.references
-    table = np.stack([getattr(references, name) for name in _REFERENCE_COLUMNS]).astype("<i4")
-    # Byte planes: the high bytes of small numbers are all alike, and compress to nothing.
-    planes = table.view(np.uint8).reshape(-1, 4).T.tobytes()
-    fields = parsed.package, parsed.imports, parsed.definitions, parsed.has_errors
-    return zlib.compress(msgspec.msgpack.encode((*fields, references.names, planes)), 1)
-
-
-def unpack(data: bytes) -> ParsedFile:
-    package, imports, definitions, has_errors, names, planes = _UNPACK.decode(zlib.decompress(data))
-    table = np.frombuffer(planes, np.uint8).reshape(4, -1).T.copy().view("<i4")
-    columns = dict(zip(_REFERENCE_COLUMNS, table.reshape(len(_REFERENCE_COLUMNS), -1), strict=True))
-    columns["flags"] = columns["flags"].astype(np.uint16)
-    return ParsedFile(package, imports, definitions, References(names, **columns), has_errors)

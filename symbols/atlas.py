@@ -5,10 +5,9 @@ Every question here goes to the routing tables, one for each family, and never t
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 from pathlib import Path
 
-from symbols.batching import Batched
 from symbols.keys import LOW_HALF, key_of
 from symbols.model import Family, Symbol, Tree
 from symbols.namesakes import Namesakes, gather, position
@@ -22,7 +21,6 @@ class Atlas:
     def __init__(self, trees: Sequence[Tree]) -> None:
         self._order = {tree: order for order, tree in reversed(list(enumerate(trees)))}
         self._projects: dict[Tree, Project] = {}
-        self._namesakes: dict[Project, Batched[int, Namesakes]] = {}
         families: dict[Family, list[Tree]] = defaultdict(list)
         for tree in dict.fromkeys(trees):
             families[tree.family].append(tree)
@@ -34,6 +32,7 @@ class Atlas:
         self.shelves = list(self._shelves.values())
         self.edited = [self[tree] for tree in dict.fromkeys(trees) if tree.unparsed]
         self.has_several_repositories = len({tree.repository for tree in trees}) > 1
+        self.namesakes = lru_cache(maxsize=20_000)(gather)
         self.providers = lru_cache(maxsize=10_000)(self._providers)
         self.writers = lru_cache(maxsize=256)(self._writers)
         self.importers = lru_cache(maxsize=1_000)(self._importers)
@@ -44,13 +43,8 @@ class Atlas:
             self._projects.setdefault(tree, project)
         return self._projects[tree]
 
-    def namesakes(self, project: Project) -> Batched[int, Namesakes]:
-        if project not in self._namesakes:
-            self._namesakes.setdefault(project, Batched(partial(gather, project), limit=5_000))
-        return self._namesakes[project]
-
     def namesakes_of(self, symbol: Symbol) -> Namesakes:
-        return self.namesakes(self[symbol.tree])[key_of(symbol.name)]
+        return self.namesakes(self[symbol.tree], key_of(symbol.name))
 
     def whole(self, symbol: Symbol) -> Symbol:
         """The symbol that one of its definitions belongs to."""
@@ -75,13 +69,13 @@ class Atlas:
             for (run,) in shelf.routing.exports[link]:
                 yield from ((self[tree], path) for tree, path in shelf.trees_of_run(run))
 
-    def consumers(self, name: int, link: int | None) -> Iterator[tuple[Project, Path, int, int]]:
-        """The runs that use a symbol and do not define it, with their count and module's key."""
+    def consumers(self, name: int, link: int | None) -> Iterator[tuple[Project, Path, int]]:
+        """The runs that use a symbol and do not define it, each with its count."""
         for shelf in self.shelves:
-            for low_link, run, count, module in shelf.routing.externals.lazily(name):
+            for low_link, run, count in shelf.routing.externals.lazily(name):
                 if link is None or link & LOW_HALF == low_link:
                     for tree, path in shelf.trees_of_run(run):
-                        yield self[tree], path, count, module
+                        yield self[tree], path, count
 
     def libraries(self, project: Project, key: int) -> list[Project]:
         """The other repositories' trees that an import with this key can mean."""
@@ -120,8 +114,8 @@ class Atlas:
     def _edited_imports(self) -> dict[int, set[Tree]]:
         found = defaultdict(set)
         for project in self.edited:
-            for path, analysis in project.unparsed.items():
-                for key in wanted(grammar_for(path) or "", analysis.scope.imports):
+            for path in project.unparsed:
+                for key in wanted(grammar_for(path) or "", project.scope(path).imports):
                     found[key].add(project.tree)
         return found
 

@@ -20,6 +20,13 @@ def line_hashes(text: bytes) -> Hashes:
     return np.fromiter(map(xxh3_64_intdigest, text.split(b"\n")), dtype="<u8")
 
 
+def carry_to(stored: bytes, text: bytes | None) -> list[int]:
+    """As `carry`, from a run's hashes to a text, or to a file that is gone."""
+    old = np.frombuffer(stored, dtype="<u8")
+    moved: list[int] = carry(old, old[:0] if text is None else line_hashes(text)).tolist()
+    return moved
+
+
 def carry(old: Hashes, new: Hashes) -> NDArray[np.int32]:
     """For each old line number its new one, or 0 if the line was changed or removed."""
     head = _common_start(old, new)

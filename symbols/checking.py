@@ -18,7 +18,6 @@ from scip.generics import type_parameters
 from scip.positions import Positions, Range, convention
 from scip.schema import Document, Occurrence
 from symbols import headers
-from symbols.database import Row
 from symbols.identity import (
     LOCAL,
     MODULE,
@@ -30,6 +29,7 @@ from symbols.identity import (
     Identity,
 )
 from symbols.keys import key_of
+from symbols.mapped import Row
 from symbols.run_file import ALIAS, CALL, DEFINITION, QUALIFIED, REPAIRED
 
 # A few of an indexer's ranges are simply wrong. More than this share means other text.

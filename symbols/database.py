@@ -1,15 +1,15 @@
 """Write DuckDB files once, and read them through one shared connection.
 
 A connection for each file would cost milliseconds and threads apiece, so files are attached to a
-single in-memory database, and the least recently used are detached again. Every file has a table
-`about(kind, version, facts)` with one row: what it is, its format version, and a JSON object.
+single in-memory database, and the least recently used are detached again. A file's format version
+is with the mapped tables that follow its database.
 """
 
 import itertools
 import tempfile
 import threading
 from collections import Counter, OrderedDict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, lru_cache
 from importlib.resources import files
@@ -20,19 +20,19 @@ import duckdb
 import numpy as np
 from numpy.typing import NDArray
 
+from symbols.columns import groups
+from symbols.mapped import Row, tables_of
+from symbols.mapped_writer import append_mapped, batches
 from symbols.model import FormatError, SymbolsError
 
 Connection = duckdb.DuckDBPyConnection
-Row = tuple[Any, ...]
 
-FORMAT_VERSION = 1
 # Each holds a file descriptor, and the usual limit on those is 1,024.
-MAX_ATTACHED = 128
+MAX_ATTACHED = 64
 
 _USUAL_MEGABYTES = 600
 _LARGER_ALLOWANCES = ("1GB", "4GB")
-# Without the last two, `IN ?` reads every row group.
-_OPTIMIZERS_FOR_READING = ("filter_pushdown", "unused_columns", "expression_rewriter", "in_clause")
+_OPTIMIZERS_FOR_READING = ("filter_pushdown", "unused_columns", "expression_rewriter")
 _OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 # Small blocks keep a small file small, and these are the smallest in which DuckDB packs integers.
 # Small row groups let a point query skip the most.
@@ -47,22 +47,14 @@ def attach(connection: Connection, path: Path, alias: str, *, new: bool = False)
     if not new:
         # DuckDB's own error would not tell a caller that the file has been retired.
         path.stat()
+        tables_of(path)  # refuses another version
     literal = str(path.absolute()).replace("'", "''")
     options = _NEW_FILE if new else "TYPE duckdb, READ_ONLY"
     try:
         connection.execute(f"ATTACH '{literal}' AS {alias} ({options})")
-        if not new:
-            _check_version(connection, path, alias)
     except (duckdb.IOException, duckdb.CatalogException, duckdb.SerializationException) as error:
         connection.execute(f"DETACH DATABASE IF EXISTS {alias}")
         raise FormatError(f"Cannot open {path}: {error}") from error
-
-
-def _check_version(connection: Connection, path: Path, alias: str) -> None:
-    [(version,)] = connection.execute(f"SELECT version FROM {alias}.about").fetchall()
-    if version != FORMAT_VERSION:
-        connection.execute(f"DETACH {alias}")
-        raise FormatError.of_version(path, version, FORMAT_VERSION)
 
 
 @contextmanager
@@ -74,7 +66,7 @@ def workspace(beside: Path, megabytes: int = _USUAL_MEGABYTES) -> Iterator[Conne
         try:
             with duckdb.connect(config=settings | _OFFLINE) as connection:  # type: ignore[arg-type]
                 # It would go to standard output, in any process that DuckDB takes for interactive.
-                connection.execute("SET enable_progress_bar = false")
+                connection.execute("SET enable_progress_bar = false; CREATE SCHEMA mapped")
                 yield connection
         except (duckdb.OperationalError, duckdb.FatalException) as error:
             cause = str(error).partition("\n")[0]
@@ -82,20 +74,20 @@ def workspace(beside: Path, megabytes: int = _USUAL_MEGABYTES) -> Iterator[Conne
 
 
 @contextmanager
-def creating(path: Path, kind: str, megabytes: int = _USUAL_MEGABYTES) -> Iterator[Connection]:
-    """A workspace with a new file attached as `out`. On an error, no file is left."""
+def creating(path: Path, facts: object, megabytes: int = _USUAL_MEGABYTES) -> Iterator[Connection]:
+    """A workspace with a new file attached as `out`, to which its schema `mapped` is then added.
+
+    On an error, no file is left.
+    """
     if path.exists() and path.stat().st_size:
         raise FileExistsError(path)
     path.unlink(missing_ok=True)
     try:
         with workspace(path, megabytes) as connection:
             attach(connection, path, "out", new=True)
-            connection.execute(
-                "CREATE TABLE out.about AS SELECT ? AS kind, ? AS version, '{}' AS facts",
-                [kind, FORMAT_VERSION],
-            )
             yield connection
-            connection.execute("CHECKPOINT out")
+            connection.execute("CHECKPOINT out; DETACH out")
+            append_mapped(connection, path, facts)
     except BaseException:
         path.unlink(missing_ok=True)
         Path(f"{path}.wal").unlink(missing_ok=True)
@@ -129,6 +121,14 @@ def append_columns(connection: Connection, table: str, columns: Sequence[NDArray
     connection.register("batch", {f"c{n}": np.ascontiguousarray(c) for n, c in enumerate(columns)})
     connection.execute(f"INSERT INTO {table} FROM batch")
     connection.unregister("batch")
+
+
+def append_groups(connection: Connection, uses: str, shared: int) -> None:
+    """Fill `mapped.groups` from a sorted table. A group that two batches share becomes two."""
+    first = 0
+    for batch in batches(connection, uses, "*"):
+        append_columns(connection, "mapped.groups", list(groups(batch, shared, first)))
+        first += batch.shape[1]
 
 
 class _Attachments:
@@ -193,17 +193,3 @@ def rows(path: Path, sql: str, *parameters: object) -> list[Row]:
     """Run a statement in which `{file}` stands for the file at `path`."""
     with _attachments().execute(path, sql, parameters) as result:
         return result.fetchall()
-
-
-def rows_among(path: Path, sql: str, keys: Collection[int]) -> list[Row]:
-    """As `rows`, where `{among}` compares a sorted column with `keys`."""
-    # A list costs as much as several statements that each compare with one value.
-    if len(keys) <= 8:
-        return [row for key in keys for row in rows(path, sql.replace("{among}", "= ?"), key)]
-    return rows(path, sql.replace("{among}", "IN ?"), list(keys))
-
-
-def table(path: Path, sql: str, *parameters: object) -> NDArray[np.int64]:
-    """As `rows`, for many rows of integers."""
-    with _attachments().execute(path, sql, parameters) as result:
-        return np.array(list(result.fetchnumpy().values()), np.int64).T

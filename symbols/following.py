@@ -4,7 +4,6 @@ The run answers if it has the place. If not, or if what it says leads nowhere th
 syntax does.
 """
 
-import numpy as np
 from msgspec.structs import replace
 
 from symbols.analysis import context
@@ -28,7 +27,7 @@ class Follower:
     def at(self, project: Project, path: str, line: int, column: int) -> list[Link]:
         marks = []
         if cover := project.cover(path):
-            marks = [m for m in cover[0].marks(cover[1], line, line) if _holds(m, column)]
+            marks = cover[0].marks_at(cover[1], line, column)
         return self.links(project, path, line, column, marks)
 
     def links(
@@ -39,12 +38,10 @@ class Follower:
         meanings = []
         if marks and (cover := project.cover(path)):
             run, doc = cover
-            narrowest = min(mark.end_column - mark.column for mark in marks)
-            for mark in marks:
-                if mark.end_column - mark.column == narrowest:
-                    meanings.append(meaning := self.meaning(project, run, mark))
-                    if meaning.link:
-                        links.append(known_as(meaning.link, run.evidence(doc, mark.flags)))
+            for mark in narrowest(marks):
+                meanings.append(meaning := self.meaning(project, run, mark))
+                if meaning.link:
+                    links.append(known_as(meaning.link, run.evidence(doc, mark.flags)))
         if links or not all(meaning.open for meaning in meanings):
             return list({link.symbol.place: link for link in links}.values())
         links = self._by_syntax(project, path, line, column)
@@ -56,17 +53,14 @@ class Follower:
         if mark.symbol == STANDARD_LIBRARY:
             return NOTHING
         if symbol := self._directly(project, run, mark):
-            return Meaning(Link(symbol, Evidence.PRECISE, counted=mark.uses))
-        entry = run.run.entries(mark.symbol)[0]
-        if entry.doc < 0:
-            return self.joiner.external(run, entry)
-        if not entry.local:
+            return Meaning(Link(symbol, Evidence.PRECISE))
+        if not mark.flags & SCOPED:
             return self.joiner.meaning(run, mark.symbol, mark.name)
-        local = scoped(project, run, entry)
-        return Meaning(Link(local, local.evidence, counted=mark.uses)) if local else UNKNOWN
+        local = scoped(project, run, run.run.entries(mark.symbol)[0])
+        return Meaning(Link(local, local.evidence)) if local else UNKNOWN
 
     def _directly(self, project: Project, run: PlacedRun, mark: Mark) -> Symbol | None:
-        """The usual case, in one statement at most, however many symbols share the name."""
+        """The usual case, which costs the same however many symbols share the name."""
         if mark.home < 0 or mark.flags & SEVERAL or not run.fresh(mark.home):
             return None
         path, line, column = run.run.paths[mark.home], mark.home_line, mark.home_column
@@ -108,10 +102,15 @@ class Follower:
     ) -> list[Link]:
         for found in parsed.definitions:
             if found.line == line and found.column <= column < found.end_column:
-                namesakes = self.atlas.namesakes(project)[key_of(found.name)]
+                namesakes = self.atlas.namesakes(project, key_of(found.name))
                 if symbol := namesakes.at.get((path, line, found.column)):
                     return [Link(symbol, symbol.evidence)]
         return []
+
+
+def narrowest(marks: list[Mark]) -> list[Mark]:
+    width = min((mark.end_column - mark.column for mark in marks), default=0)
+    return [mark for mark in marks if mark.end_column - mark.column == width]
 
 
 def known_as(link: Link, evidence: Evidence) -> Link:
@@ -122,8 +121,8 @@ def known_as(link: Link, evidence: Evidence) -> Link:
 
 def row_at(parsed: ParsedFile, line: int, column: int) -> int | None:
     references = parsed.references
-    start, end = np.searchsorted(references.line, [line, line + 1]).tolist()
-    row = start + int(np.searchsorted(references.column[start:end], column, side="right")) - 1
+    start, end = references.line.searchsorted([line, line + 1]).tolist()
+    row = start + int(references.column[start:end].searchsorted(column, side="right")) - 1
     return row if row >= start and column < references.end_column[row] else None
 
 
@@ -143,10 +142,6 @@ def use_of(parsed: ParsedFile, row: int) -> Use:
         references.names[receiver] if receiver >= 0 else "",
         *context(parsed, int(references.enclosing[row])),
     )
-
-
-def _holds(mark: Mark, column: int) -> bool:
-    return mark.column <= column < mark.end_column
 
 
 def _local(project: Project, path: str, span: Span, kind: str, evidence: Evidence) -> Symbol:

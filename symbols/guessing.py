@@ -7,8 +7,10 @@ from collections.abc import Iterable
 from functools import cached_property, lru_cache
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from symbols.atlas import Atlas
+from symbols.keys import key_of
 from symbols.model import Evidence, Link, Symbol
 from symbols.namesakes import nested
 from symbols.packages import ecosystem, wanted
@@ -23,11 +25,16 @@ MAX_TIE = 8
 # or finding references would take uses times definitions.
 _FEW_CANDIDATES = 24
 
+# Broken code can pass a name round in a circle.
+_MOST_RENAMES = 4
+
 _WORDS = re.compile(r"\w+")
 _MEMBER_KINDS = (Kind.METHOD, Kind.CONSTRUCTOR, Kind.PROPERTY, Kind.FIELD)
 _OWN_OBJECT = frozenset({"self", "cls", "this", "Self", "static", "super", "base", "parent"})
 
 Option = tuple[Candidate, Symbol]
+Rename = tuple[Candidate, Project, Import]
+"""An import under another name, as if it defined that name."""
 
 
 class Guess(Struct, frozen=True):
@@ -84,8 +91,8 @@ class Reader:
 class _Options:
     """One tree's definitions of one name in one ecosystem, as the linker sees them."""
 
-    def __init__(self, options: list[Option]) -> None:
-        self.all = options
+    def __init__(self, options: list[Option], renames: list[Rename]) -> None:
+        self.all, self.renames = options, renames
         self.owners = {_owner(candidate) for candidate, _ in options}
         self.are_top_level = not any(c.qualifier or c.kind in _MEMBER_KINDS for c, _ in options)
 
@@ -141,7 +148,9 @@ class Guesser:
         self._decide = lru_cache(maxsize=1_000)(self._choose)
         self.libraries = lru_cache(maxsize=20_000)(self._libraries)
 
-    def guess(self, reader: Reader, name: int, use: Use, *, thorough: bool = False) -> Guess:
+    def guess(
+        self, reader: Reader, name: int, use: Use, *, thorough: bool = False, renames: int = 0
+    ) -> Guess:
         """`thorough` compares with every definition, and gives the links of a crowd as well."""
         pools = self._pools(reader, name)
         if use.flags & MEMBER and use.receiver not in _OWN_OBJECT:
@@ -149,11 +158,23 @@ class Guesser:
             last = use.receiver.rpartition(".")[2]
             if not last or not any(last in pool.owners for pool in pools):
                 use = Use(use.name, use.flags, use.receiver)
-        return self._decide(reader, tuple(pools), use, thorough)
+        return self._decide(reader, tuple(pools), use, thorough, renames)
 
     def ignores_enclosure(self, reader: Reader, name: int) -> bool:
         """Whether the plain name means the same in whichever function or class of a file."""
         return all(pool.are_top_level for pool in self._pools(reader, name))
+
+    def follows_import(self, reader: Reader, name: int) -> bool:
+        """Whether an imported name means the same in each file of this folder that imports it so,
+        but for those that define it."""
+        return all(
+            pool.are_top_level and len(pool.all) <= _FEW_CANDIDATES and not pool.renames
+            for pool in self._pools(reader, name)
+        )
+
+    def reader_of(self, project: Project, path: str) -> Reader:
+        scope = project.scope(path)
+        return self.reader(project, path, scope.package, scope.imports)
 
     def _pools(self, reader: Reader, name: int) -> list[_Options]:
         system = ecosystem(reader.grammar)
@@ -161,10 +182,14 @@ class Guesser:
         return [self._options(reader.project, name, system, None), *lent]
 
     def _choose(
-        self, reader: Reader, pools: tuple[_Options, ...], use: Use, thorough: bool
+        self, reader: Reader, pools: tuple[_Options, ...], use: Use, thorough: bool, renames: int
     ) -> Guess:
         options = [option for pool in pools for option in pool.near(reader, use)]
         closeness, symbols = _best(reader, use, options)
+        if closeness < Closeness.IMPORTED and renames < _MOST_RENAMES:
+            offered = [each for pool in pools for each in pool.renames]
+            if offered and (passed := self._renamed(reader, use, offered, closeness, renames)):
+                return Guess(passed)
         crowded = len(symbols) > MAX_TIE
         if closeness <= Closeness.GUESS and len(options) < sum(len(pool.all) for pool in pools):
             if thorough:
@@ -177,6 +202,25 @@ class Guesser:
         links = (Link(symbol, Evidence.SYNTACTIC, possible=possible) for symbol in symbols)
         return Guess(tuple(links), crowded, bool(symbols) and closeness <= Closeness.GUESS)
 
+    def _renamed(
+        self, reader: Reader, use: Use, offered: list[Rename], rival: Closeness, renames: int
+    ) -> tuple[Link, ...]:
+        """What another file passes on under this name, if it is nearer than any definition."""
+        here = reader.project, reader.path
+        offered = [each for each in offered if (each[1], each[0].path) != here]
+        closeness, chosen = reader.linker.best(use, [candidate for candidate, _, _ in offered])
+        found: dict[object, Link] = {}
+        if closeness > rival and closeness >= Closeness.PACKAGE:
+            for candidate, project, item in (offered[number] for number in chosen):
+                passed = Use(item.local, IMPORT) if item.module else Use(item.name)
+                through = self.reader_of(project, candidate.path)
+                name = key_of(through.linker.sought_name(passed))
+                for link in self.guess(through, name, passed, renames=renames + 1).links:
+                    found.setdefault(link.symbol.place, link)
+        if not 1 < len(found) <= MAX_TIE:
+            return tuple(found.values()) if len(found) == 1 else ()
+        return tuple(replace(link, possible=True) for link in found.values())
+
     def _libraries(self, reader: Reader) -> list[tuple[Project, int]]:
         if not self._atlas.has_several_repositories:
             return []
@@ -185,24 +229,42 @@ class Guesser:
 
     def _gather(self, project: Project, name: int, system: str, key: int | None) -> _Options:
         """With a `key`, only what an import of it reaches from another repository."""
-        options = []
-        for path, defined, symbol in self._atlas.namesakes(project)[name].written:
+        layout, own = project.layout, key is None
+
+        def is_reached(path: str, package: str) -> bool:
             grammar = grammar_for(path) or ""
-            if ecosystem(grammar) != system or defined.kind == Kind.IMPLEMENTATION:
-                continue
-            if key is None or project.layout.offered(path, grammar, defined.package) == key:
-                candidate = Candidate(
+            return ecosystem(grammar) == system and (
+                own or layout.offered(path, grammar, package) == key
+            )
+
+        options = [
+            (
+                Candidate(
                     path=path,
                     qualified_name=defined.nested,
                     kind=Kind(defined.kind),
-                    same_repository=key is None,
+                    same_repository=own,
                     reach=Reach(defined.reach),
                     package=defined.package,
                     is_declaration=defined.declaration,
-                    project=project.layout.project(path, system),
-                )
-                options.append((candidate, symbol))
-        return _Options(options)
+                    project=layout.project(path, system),
+                ),
+                symbol,
+            )
+            for path, defined, symbol in self._atlas.namesakes(project, name).written
+            if defined.kind != Kind.IMPLEMENTATION and is_reached(path, defined.package)
+        ]
+        # What is passed on may be of any kind, and a class can stand wherever a name can.
+        renames = [
+            (
+                Candidate(path, item.local, Kind.CLASS, own, project=layout.project(path, system)),
+                project,
+                item,
+            )
+            for path, item in project.renames(name)
+            if key_of(item.local) == name and is_reached(path, "")
+        ]
+        return _Options(options, renames)
 
 
 def _best(reader: Reader, use: Use, options: list[Option]) -> tuple[Closeness, list[Symbol]]:

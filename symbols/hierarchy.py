@@ -9,24 +9,22 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 
-import numpy as np
 from msgspec.structs import replace
 
-from symbols.analysis import ENCLOSING, FILE, LINE, TYPES
+from symbols.analysis import TYPES
 from symbols.following import Follower, known_as, span_of
 from symbols.keys import key_of
+from symbols.mapped import Row
 from symbols.model import Evidence, Link, Symbol
 from symbols.namesakes import OVERLOADING, nested
 from symbols.project import PlacedRun, Project
 from symbols.references import Finder
-from symbols.run_file import Entry, Run
+from symbols.run_file import Entry
 from symbols.sites import doubt
+from symbols.stopping import in_time
 from symbols.syntax import grammar_for
 from symbols.syntax.model import SUPERTYPE, Kind
-from symbols.usage import CHOICE, among, position_keys
 
-# For a run's symbol, the name and number of each that is directly above or below it.
-_Relations = dict[int, list[tuple[int, int]]]
 _Step = Callable[[Symbol], list[Link]]
 
 
@@ -58,7 +56,7 @@ class Hierarchy:
         name = nested(member).rpartition(".")[0]
         if member.local or not name:
             return None
-        namesakes = self._atlas.namesakes(self._atlas[member.tree])[key_of(name.rpartition(".")[2])]
+        namesakes = self._atlas.namesakes(self._atlas[member.tree], key_of(name.rpartition(".")[2]))
         types = [s for s in namesakes.symbols if s.kind in TYPES and nested(s) == name]
         near = [symbol for symbol in types if not set(symbol.paths).isdisjoint(member.paths)]
         around = [s for s in near if s.first_line <= member.span.line <= s.last_line]
@@ -73,7 +71,7 @@ class Hierarchy:
             for path in link.symbol.paths
         }
         for project in self._atlas.in_order(tree for tree, _, _ in kin):
-            for path, defined, other in self._atlas.namesakes(project)[key_of(member.name)].written:
+            for path, defined, other in self._atlas.namesakes(project, key_of(member.name)).written:
                 link = kin.get((project.tree, path, defined.nested.rpartition(".")[0]))
                 if link is None or other.place == member.place:
                     continue
@@ -87,25 +85,25 @@ class Hierarchy:
     def _directly_below(self, symbol: Symbol) -> list[Link]:
         key = key_of(symbol.name)
         links: list[Link] = []
-        for project in self._finder.reaching([symbol]):
-            if symbol.kind in (*TYPES, Kind.TYPE, Kind.MODULE) and project.may_extend(key):
-                links += self._heirs(project, symbol.name).get(symbol.place, ())
-            for run in project.runs_naming(key):
-                below = _relations(run.run)[0]
+        in_time()
+        for project, name in self._finder.spellings([symbol]):
+            if symbol.kind in (*TYPES, Kind.TYPE, Kind.MODULE) and project.may_extend(key_of(name)):
+                links += self._heirs(project, name).get(symbol.place, ())
+            for run in project.runs_naming(key) if name == symbol.name else ():
                 for number in self._numbers(run, symbol):
-                    if number in below:
+                    if below := run.run.below(number):
                         link = self._follower.joiner.meaning(run, number, key).link
                         if link and link.symbol.place == symbol.place:
                             links += (
                                 _onward(link, child)
-                                for entry, child in self._named(run, below[number])
+                                for entry, child in self._named(run, below)
                                 if not _superseded(run, entry)
                             )
         return links
 
     def _numbers(self, run: PlacedRun, symbol: Symbol) -> list[int]:
         """The symbols of a run that may stand for this one."""
-        namesakes = self._atlas.namesakes(self._atlas[run.tree])[key_of(symbol.name)]
+        namesakes = self._atlas.namesakes(self._atlas[run.tree], key_of(symbol.name))
         own = self._finder.indexed(symbol)
         if any(source is run for source, _ in own):
             return [entry.symbol for source, entry in own if source is run]
@@ -114,37 +112,33 @@ class Hierarchy:
     def _find_heirs(self, project: Project, name: str) -> dict[object, list[Link]]:
         """The classes that name a base so, by the place of the symbol that each one means."""
         usage = self._finder.usage(project, name)
-        bases, places = position_keys(usage.supertypes, usage.places)
-        leading: dict[int, list[Link]] = defaultdict(list)
-        chosen = among(places, bases)
-        for place, choice in np.column_stack([places, usage.places[:, CHOICE]])[chosen].tolist():
-            leading[place] += usage.choices[choice].links
-        rows = [
-            (usage.paths[row[FILE]], row, leading[place])
-            for place, row in zip(bases.tolist(), usage.supertypes.tolist(), strict=True)
-            if leading.get(place) and row[ENCLOSING] >= 0
-        ]
-        scopes = project.scopes({path for path, _, _ in rows})
-        heirs = [scopes[path].enclosing[row[ENCLOSING]][0] for path, row, _ in rows]
-        keys = {key_of(heir.rpartition(".")[2]) for heir in heirs}
-        written = defaultdict(list)
-        for namesakes in self._atlas.namesakes(project).many(keys).values():
-            for path, defined, symbol in namesakes.written:
-                written[path, defined.nested].append((defined, Link(symbol, symbol.evidence)))
+        bases = usage.supertypes()
         found: dict[object, list[Link]] = defaultdict(list)
-        for (path, row, links), heir in zip(rows, heirs, strict=True):
-            for defined, child in written[path, heir]:
-                for link in links if defined.first_line <= row[LINE] <= defined.last_line else ():
-                    found[link.symbol.place].append(_onward(link, child))
+        for choice in usage.choices:
+            for path, places in choice.files if choice.guess.links else ():
+                if heirs := bases.get(path):
+                    for line, column, *_ in places.rows():
+                        for child in self._heir(project, path, line, heirs.get((line, column), -1)):
+                            for link in choice.guess.links:
+                                found[link.symbol.place].append(_onward(link, child))
         return found
 
+    def _heir(self, project: Project, path: str, line: int, enclosing: int) -> Iterator[Link]:
+        if enclosing >= 0:
+            heir = project.scope(path).enclosing[enclosing][0]
+            namesakes = self._atlas.namesakes(project, key_of(heir.rpartition(".")[2]))
+            for defined, symbol in namesakes.written_in.get(path, ()):
+                if defined.nested == heir and defined.first_line <= line <= defined.last_line:
+                    yield Link(symbol, symbol.evidence)
+
     def _directly_above(self, symbol: Symbol) -> list[Link]:
+        in_time()
         paths = symbol.paths if symbol.kind in TYPES else ()
         links = [link for path in paths for link in self._written_bases(symbol, path)]
         own = Link(symbol, symbol.evidence)
         for run, entry in self._finder.indexed(symbol):
             if not _superseded(run, entry):
-                above = _relations(run.run)[1].get(entry.symbol, [])
+                above = run.run.above(entry.symbol)
                 links += (_onward(own, link) for _, link in self._named(run, above))
         return links
 
@@ -154,7 +148,7 @@ class Hierarchy:
             return
         lines = {span.line for at, span in ((symbol.path, symbol.span), *symbol.also) if at == path}
         references = parsed.references
-        for row in np.flatnonzero(references.flags & SUPERTYPE).tolist():
+        for row in (references.flags & SUPERTYPE).nonzero()[0].tolist():
             span, enclosing = span_of(parsed, row), references.enclosing[row]
             heir = parsed.definitions[enclosing] if enclosing >= 0 else None
             # Rust names a type's traits in blocks of their own.
@@ -165,13 +159,11 @@ class Hierarchy:
             ):
                 yield from self._follower.at(project, path, span.line, span.column)
 
-    def _named(
-        self, run: PlacedRun, related: list[tuple[int, int]]
-    ) -> Iterator[tuple[Entry, Link]]:
-        namesakes = self._atlas.namesakes(self._atlas[run.tree]).many(name for name, _ in related)
+    def _named(self, run: PlacedRun, related: list[Row]) -> Iterator[tuple[Entry, Link]]:
+        project = self._atlas[run.tree]
         for name, number in related:
             if link := self._follower.joiner.meaning(run, number, name).link:
-                yield namesakes[name].entries[run, number], link
+                yield self._atlas.namesakes(project, name).entries[run, number], link
 
 
 def _superseded(run: PlacedRun, child: Entry) -> bool:
@@ -182,17 +174,6 @@ def _superseded(run: PlacedRun, child: Entry) -> bool:
     if child.kind == "class":
         return not run.line(child.doc, child.line)
     return grammar not in OVERLOADING
-
-
-@lru_cache(maxsize=128)
-def _relations(run: Run) -> tuple[_Relations, _Relations]:
-    """Kept across navigators, since each saved edit and each impact analysis brings a new one."""
-    below: _Relations = defaultdict(list)
-    above: _Relations = defaultdict(list)
-    for child_name, child, parent_name, parent in run.relations():
-        below[parent].append((child_name, child))
-        above[child].append((parent_name, parent))
-    return dict(below), dict(above)
 
 
 def _onward(first: Link, second: Link) -> Link:

@@ -16,9 +16,10 @@ from scip.schema import Document
 from symbols import database, run_file
 from symbols.carrying import line_hashes
 from symbols.checking import Checked, check
-from symbols.database import Connection, Row
+from symbols.database import Connection
 from symbols.identity import PYTHON, Identities, Identity, Trait, package_name
 from symbols.keys import key_of
+from symbols.mapped import Row
 from symbols.model import ForeignIndexError, Package, RunReport
 
 Read = Callable[[str], tuple[bytes, bytes] | None]
@@ -30,6 +31,7 @@ _BATCH_DOCUMENTS = 2_000
 _SAMPLED_DOCUMENTS = 200
 _TRIED_ROOTS = 50
 _USUAL_SOURCE_ROOTS = ("src", "lib", "python")
+_GROUPED_BY = 4  # columns of `placed`
 _STORED_FIELDS = Identity.__struct_fields__.index("scheme")
 _BITS = {
     **{trait.name or "": trait.value for trait in Trait},
@@ -38,7 +40,7 @@ _BITS = {
 _COUNTS = """
     SELECT total - claims, repaired, aliases - claims, given, kept
     FROM tally, (SELECT count(*) AS total, count(*) FILTER (flags & $repaired != 0) AS repaired,
-                        count(*) FILTER (flags & $alias != 0) AS aliases FROM out.mentions)
+                        count(*) FILTER (flags & $alias != 0) AS aliases FROM mentions)
 """
 
 
@@ -63,7 +65,8 @@ def ingest(
     index = open_index(scip)
     if root is None:
         root = _find_root(index, paths, read)
-    with database.creating(out, "run", _MEGABYTES) as connection:
+    facts = run_file.Facts(repository, commit, index.tool, package)
+    with database.creating(out, facts, _MEGABYTES) as connection:
         connection.execute(database.script("staging"))
         database.append(connection, "lent", [(package_name(name),) for name in libraries])
         stage = _Stage(connection, index, root, read, package)
@@ -78,7 +81,11 @@ def ingest(
 
         bits = {"repaired": run_file.REPAIRED, "alias": run_file.ALIAS}
         [(total, repaired, aliases, given, kept)] = connection.execute(_COUNTS, bits).fetchall()
-        report = RunReport(
+        database.run_script(connection, database.script("map_run").format(**_BITS))
+        database.append_groups(connection, "placed", _GROUPED_BY)
+        names = b"".join(os.fsencode(path) + b"\0" for path in stage.numbers)
+        database.append(connection, "mapped.documents", [(names,), (b"".join(stage.blobs),)])
+        return RunReport(
             indexer=index.tool,
             root=root,
             documents=len(stage.numbers),
@@ -89,9 +96,6 @@ def ingest(
             demoted=stage.demoted + given - kept,
             duplicates=kept - total,
         )
-        facts = run_file.Facts(repository, commit, index.tool, package)
-        connection.execute("UPDATE out.about SET facts = ?", [msgspec.json.encode(facts).decode()])
-    return report
 
 
 class _Stage:
@@ -105,6 +109,7 @@ class _Stage:
         self._occurrences: list[int] = []
         self._rows: dict[str, list[Row]] = defaultdict(list)
         self.numbers: dict[str, int] = {}
+        self.blobs: list[bytes] = []
         self.stale: dict[str, str] = {}
         self.fitting = self.demoted = 0
 
@@ -122,6 +127,7 @@ class _Stage:
             return
         if whole_path not in self.numbers:
             self.numbers[whole_path] = number
+            self.blobs.append(blob)
             self.fitting += checked.matching > 0
             self._rows["out.documents"].append((number, os.fsencode(whole_path), blob))
             self._rows["out.line_hashes"].append((number, line_hashes(text).tobytes()))

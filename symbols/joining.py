@@ -36,7 +36,7 @@ class Joiner:
     def meaning(self, run: PlacedRun, symbol: int, name: int) -> Meaning:
         """`NOTHING` for a local, or for a name of the language's own library."""
         project = self._atlas[run.tree]
-        namesakes = self._atlas.namesakes(project)[name]
+        namesakes = self._atlas.namesakes(project, name)
         entry = namesakes.entries.get((run, symbol))
         if entry is None:
             return NOTHING
@@ -82,7 +82,7 @@ class Joiner:
                     if entry.doc >= 0 and (symbol := scoped(project, source, entry)):
                         yield source, entry, symbol
             return
-        namesakes = self._atlas.namesakes(project)[wanted.name]
+        namesakes = self._atlas.namesakes(project, wanted.name)
         for (source, number), symbol in namesakes.standing.items():
             if (entry := namesakes.entries[source, number]).link == wanted.link:
                 yield source, entry, symbol
@@ -92,7 +92,7 @@ def _link(
     run: PlacedRun, wanted: Entry, source: PlacedRun, entry: Entry, symbol: Symbol
 ) -> Link | None:
     renamed = wanted.traits & Trait.RENAMED
-    if renamed and not source.run.is_alias(entry.symbol, key_of(wanted.nested)):
+    if renamed and (entry.name, entry.symbol) not in source.run.aliased(key_of(wanted.nested)):
         return None
     package = source.run.facts.package
     version = package.version or entry.version

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from symbols import run_file
 from symbols.following import Follower, known_as, row_at, span_of
 from symbols.model import Evidence, Link, Site, Span, Symbol
+from symbols.places import Places
 from symbols.project import PlacedRun, Project
 from symbols.run_file import Mark
 from symbols.sites import site
@@ -43,7 +42,7 @@ def _bound(project: Project, symbol: Symbol) -> dict[Span, bool]:
     parsed = project.parsed(symbol.path)
     if parsed is None or (own := row_at(parsed, symbol.span.line, symbol.span.column)) is None:
         return {}
-    rows = np.flatnonzero(parsed.references.binding == own).tolist()
+    rows = (parsed.references.binding == own).nonzero()[0].tolist()
     flags = parsed.references.flags
     return {span_of(parsed, row): bool(flags[row] & CALL) for row in rows if row != own}
 
@@ -52,11 +51,11 @@ def _indexed(follower: Follower, run: PlacedRun, mark: Mark, symbol: Symbol) -> 
     """A parameter's include the keyword arguments of other files and other repositories."""
     atlas, name = follower.atlas, mark.name
     own = Link(symbol, run.evidence(mark.home))
-    yield from _uses(atlas[run.tree], run, name, mark.symbol, own)
+    yield from _uses(atlas[run.tree], run, mark.symbol, mark.symbol, own)
     if mark.flags & run_file.VARIABLE or not any(atlas.consumers(name, None)):
         return
     key = run.run.entries(mark.symbol)[0].link
-    for project, path, _, _ in atlas.consumers(name, key):
+    for project, path, _ in atlas.consumers(name, key):
         other = project.runs[path]
         for used in other.run.linked(name, key):
             link = follower.joiner.external(other, used).link if used.doc < 0 else None
@@ -64,11 +63,10 @@ def _indexed(follower: Follower, run: PlacedRun, mark: Mark, symbol: Symbol) -> 
                 yield from _uses(project, other, name, used.symbol, link)
 
 
-def _uses(project: Project, run: PlacedRun, name: int, symbol: int, link: Link) -> Iterator[Site]:
-    for doc, old_line, column, end_column, flags in run.run.uses_of(name, symbol):
+def _uses(project: Project, run: PlacedRun, key: int, symbol: int, link: Link) -> Iterator[Site]:
+    for doc, used, flags, _, *places in run.run.groups(key):
         path = run.run.paths[doc]
-        if project.cover(path) == (run, doc) and (line := run.line(doc, old_line)):
-            span, call = Span(line, column, end_column), bool(flags & run_file.CALL)
-            yield site(
-                project.tree, path, span, known_as(link, run.evidence(doc, flags)), call=call
-            )
+        if used == symbol and project.cover(path) == (run, doc):
+            known, call = known_as(link, run.evidence(doc, flags)), bool(flags & run_file.CALL)
+            for row in run.carried(doc, Places(run.run.places, *places).rows()):
+                yield site(project.tree, path, Span(*row), known, call=call)

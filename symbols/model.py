@@ -164,8 +164,6 @@ class Link(Struct, frozen=True):
     """What the consumer was indexed against or asks for, and the library's, if they differ."""
     possible: bool = False
     """The name may as well stand for something else: this is a guess, or one of a tie."""
-    counted: int | None = None
-    """The symbol's uses within its own run, if they were read on the way. It saves `hover` work."""
 
 
 class Site(Struct, frozen=True):
@@ -216,6 +214,8 @@ class Hover(Struct, frozen=True):
     """Its symbol has the signature and the documentation."""
     documentation: str
     uses: int
+    possible_uses: int
+    """Its further references, which may as well be to something else."""
     others: int = 0
     """How many other symbols the name may stand for."""
 

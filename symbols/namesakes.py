@@ -18,6 +18,7 @@ from symbols.model import Evidence, Span, Symbol, weakest
 from symbols.packages import ecosystem, is_shipped
 from symbols.project import PlacedRun, Project
 from symbols.run_file import Entry
+from symbols.stopping import in_time
 from symbols.syntax import grammar_for
 from symbols.syntax.model import Kind, Reach
 
@@ -45,6 +46,13 @@ class Namesakes:
 
     def defines(self, path: str, line: int) -> bool:
         return (path, line) in self._lines
+
+    @cached_property
+    def written_in(self) -> dict[str, list[tuple[Defined, Symbol]]]:
+        found = defaultdict(list)
+        for path, defined, symbol in self.written:
+            found[path].append((defined, symbol))
+        return dict(found)
 
     @cached_property
     def _lines(self) -> set[tuple[str, int]]:
@@ -128,19 +136,14 @@ def local_anchor(name: str, line: int, column: int) -> str:
     return f"{name}@{line}.{column}"
 
 
-def gather(project: Project, names: list[int]) -> dict[int, Namesakes]:
-    """With one statement for each file that has any of the names."""
-    wanted = defaultdict(list)
-    for name in names:
-        for run in project.runs_naming(name):
-            wanted[run].append(name)
-    entries: dict[int, list[tuple[PlacedRun, list[Entry]]]] = defaultdict(list)
-    for run in filter(wanted.__contains__, project.runs.values()):
-        for _, rows in groupby(run.run.named(wanted[run]), key=lambda entry: entry.symbol):
-            definitions = list(rows)
-            entries[definitions[0].name].append((run, definitions))
-    written = project.definitions(names)
-    return {name: _Join(project, written[name]).with_runs(entries[name]) for name in names}
+def gather(project: Project, name: int) -> Namesakes:
+    in_time()
+    indexed = [
+        (run, list(definitions))
+        for run in project.runs_naming(name)
+        for _, definitions in groupby(run.run.named(name), key=lambda entry: entry.symbol)
+    ]
+    return _Join(project, project.definitions(name)).with_runs(indexed)
 
 
 class _Join:

@@ -14,8 +14,10 @@ from symbols.atlas import Atlas
 from symbols.keys import key_of
 from symbols.model import SUREST_FIRST, Evidence, Link, Site, Symbol, Tree
 from symbols.namesakes import nested
+from symbols.places import Places
 from symbols.project import Project
 from symbols.sites import Collector, site
+from symbols.stopping import in_time
 from symbols.syntax.model import Kind
 
 _SEPARATOR = re.compile(r"::|->|[.#/\\]")
@@ -34,7 +36,7 @@ def named(atlas: Atlas, query: str, within: Within) -> list[Symbol]:
             symbol
             for project in atlas.defining(name)
             if within is None or project.tree in within
-            for symbol in atlas.namesakes(project)[key_of(name)].symbols
+            for symbol in atlas.namesakes(project, key_of(name)).symbols
             if symbol.kind != Kind.IMPLEMENTATION and (name == query or _answers_to(symbol, parts))
         ]
         if len(parts) > 1:
@@ -50,8 +52,8 @@ def _aliased(atlas: Atlas, parts: list[str], within: Within) -> Iterable[Symbol]
     key, found = key_of(parts[-1]), {}
     for project in atlas.defining(parts[-1]):
         for run in project.runs_naming(key) if within is None or project.tree in within else ():
-            for entry in run.run.aliased(key):
-                symbol = atlas.namesakes(project)[entry.name].standing.get((run, entry.symbol))
+            for name, number in run.run.aliased(key):
+                symbol = atlas.namesakes(project, name).standing.get((run, number))
                 if symbol and _answers_to(symbol, [*parts[:-1], symbol.name]):
                     found[symbol.place] = symbol
     return found.values()
@@ -136,12 +138,12 @@ def _spelled(atlas: Atlas, name: str, within: Within) -> Iterator[Symbol]:
     for project, path, line in places:
         if within is None or project.tree in within:
             known = spellings[project]
-            if any(atlas.namesakes(project)[key_of(s)].defines(path, line) for s in known):
+            if any(atlas.namesakes(project, key_of(s)).defines(path, line) for s in known):
                 continue
             for spelling in _names_on_line(project, path, line):
                 if spelling.casefold() == name and spelling not in known:
                     known.add(spelling)
-                    symbols = atlas.namesakes(project)[key_of(spelling)].symbols
+                    symbols = atlas.namesakes(project, key_of(spelling)).symbols
                     yield from (s for s in symbols if s.kind != Kind.IMPLEMENTATION)
 
 
@@ -161,27 +163,28 @@ def _names_on_line(project: Project, path: str, line: int) -> list[str]:
 def defining(atlas: Atlas, part: str, within: Within) -> Collector:
     """The counts come from the routing tables, and only the files asked for are opened."""
     folded, collector = part.casefold(), Collector()
-    lines: dict[tuple[Project, str], list[int]] = defaultdict(list)
+    lines: dict[tuple[Project, str], list[tuple[int]]] = defaultdict(list)
     if "\n" not in part:
         for name in _folded_names(atlas, folded):
+            in_time()
             for project, path, line in _stored(atlas, name):
-                lines[project, path].append(line)
+                lines[project, path].append((line,))
         for name, project, path, line in _edited(atlas):
             if folded in name:
-                lines[project, path].append(line)
+                lines[project, path].append((line,))
     for (project, path), found in lines.items():
         if within is None or project.tree in within:
-            build = partial(_matching, project, path, lambda name: folded in name)
+            build = partial(_matching, project, folded)
             cover = project.cover(path)
             evidence = cover[0].evidence(cover[1]) if cover else Evidence.SYNTACTIC
             surest = False, SUREST_FIRST.index(evidence)
-            collector.promise((project.tree, path), found, surest, build)
+            collector.promise(project.tree, [(path, Places.of(found))], surest, build)
     return collector
 
 
-def _matching(project: Project, path: str, accepts: Callable[[str], bool]) -> list[Site]:
+def _matching(project: Project, folded: str, path: str, _: Places) -> list[Site]:
     return [
         site(project.tree, path, symbol.span, Link(symbol, symbol.evidence))
         for symbol in (entry.symbol for entry in outlines.outline(project, path))
-        if symbol.kind != Kind.IMPLEMENTATION and accepts(symbol.name.casefold())
+        if symbol.kind != Kind.IMPLEMENTATION and folded in symbol.name.casefold()
     ]

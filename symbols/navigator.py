@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
-from symbols import naming, outlines, popularity
+from symbols import naming, outlines
 from symbols.analysis import TYPES
 from symbols.atlas import Atlas
 from symbols.dispatch import Overrides, inheritors
@@ -28,7 +28,6 @@ from symbols.model import (
 )
 from symbols.namesakes import whole_file
 from symbols.naming import Within
-from symbols.occurrences import occurrences
 from symbols.project import LAST_LINE
 from symbols.references import Finder
 from symbols.sites import Collector, site
@@ -43,7 +42,8 @@ Targets = Sequence[Symbol | Link]
 class Navigator:
     """Build one for each set of trees, and keep it: it remembers what it has read.
 
-    Any method may raise `FileNotFoundError` if a file has been retired since the trees were made.
+    Any method may raise `FileNotFoundError` if a file has been retired since the trees were made,
+    or `TimeoutError` within `stopping.stopped_by`. Those that need NumPy or DuckDB import them.
     """
 
     def __init__(self, trees: Sequence[Tree]) -> None:
@@ -95,7 +95,7 @@ class Navigator:
             yield from (link.symbol for link in self.at(tree, path, int(local[2]), int(local[3])))
         elif anchor:
             name = re.sub(r"~\d+$", "", anchor).rpartition(".")[2]
-            yield from self._atlas.namesakes(project)[key_of(name)].symbols
+            yield from self._atlas.namesakes(project, key_of(name)).symbols
         else:
             yield self._atlas.whole(whole_file(project, path))
         yield from (entry.symbol for entry in outlines.outline(project, path))
@@ -166,11 +166,13 @@ class Navigator:
         if not targets:
             return None
         link = targets[0] if isinstance(targets[0], Link) else Link(targets[0], targets[0].evidence)
-        uses = self._uses(link.symbol, link.counted)
-        return Hover(link, link.symbol.documentation, uses, len(targets) - 1)
+        uses = self._uses(link.symbol), self._uses(link.symbol, True)
+        return Hover(link, link.symbol.documentation, *uses, len(targets) - 1)
 
     def occurrences(self, tree: Tree, path: str) -> list[Occurrence]:
         """The names of a file that can be followed, in order."""
+        from symbols.occurrences import occurrences
+
         return occurrences(self._follower, self._atlas[tree], path)
 
     def outline(self, tree: Tree, path: str) -> list[OutlineEntry]:
@@ -185,18 +187,26 @@ class Navigator:
 
     def most_used(self, tree: Tree, limit: int) -> list[Candidate]:
         """Among its top-level symbols."""
+        from symbols import popularity
+
         return popularity.most_used(self._atlas, self._finder, self._atlas[tree], limit)
 
     def dependencies(self, tree: Tree) -> list[Tree]:
         """The other trees that it uses."""
+        from symbols import popularity
+
         return [p.tree for p in popularity.dependencies(self._follower, self._atlas[tree])]
 
     def dependents(self, tree: Tree) -> list[Tree]:
         """The other trees that import it."""
+        from symbols import popularity
+
         return [project.tree for project in popularity.dependents(self._atlas, self._atlas[tree])]
 
     def graph(self, tree: Tree) -> ReferenceGraph:
         """For the write path: it reads all of a tree's symbols, and needs scratch space."""
+        from symbols import popularity
+
         return popularity.graph(self._atlas[tree])
 
     def _whole(self, targets: Targets) -> list[Symbol]:

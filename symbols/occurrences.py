@@ -1,10 +1,13 @@
 """All the names of one file that can be followed, quickly enough to serve its page."""
 
+from itertools import chain
+
 import numpy as np
 
-from symbols.analysis import Table
+from symbols.columns import Columns as Table
 from symbols.following import Follower, use_of
 from symbols.guessing import Reader
+from symbols.keys import key_of
 from symbols.model import SUREST_FIRST, Evidence, Occurrence
 from symbols.project import PlacedRun, Project
 from symbols.run_file import DEFINITION, REPAIRED, STANDARD_LIBRARY, Mark
@@ -43,10 +46,11 @@ def _positions(rows: Table) -> Table:
 
 
 def _indexed(follower: Follower, project: Project, run: PlacedRun, doc: int) -> Table:
-    marks = run.table(doc)
-    line, column, end_column, flags, symbol = marks.T[:5]
+    found = run.occurrences(doc)
+    marks = np.fromiter(chain.from_iterable(found), np.int64).reshape(-1, 5)
+    line, column, end_column, flags, symbol = marks.T
     _, first, inverse = np.unique(symbol, return_index=True, return_inverse=True)
-    far = _grades(follower, project, run, list(map(Mark._make, marks[first].tolist())))
+    far = _grades(follower, project, run, [run.run.mark(found[n]) for n in first.tolist()])
     near = np.maximum(
         SUREST_FIRST.index(run.evidence(doc)), np.where(flags & REPAIRED, _REPAIRED, 0)
     )
@@ -71,7 +75,6 @@ def _grades(follower: Follower, project: Project, run: PlacedRun, marks: list[Ma
         else:
             grades.append(_LEFT_TO_SYNTAX)
             distant[number] = mark
-    follower.atlas.namesakes(project).many(mark.name for mark in distant.values())
     for number, mark in distant.items():
         if link := follower.joiner.meaning(run, mark.symbol, mark.name).link:
             grades[number] = SUREST_FIRST.index(link.evidence)
@@ -112,4 +115,8 @@ def _within_reach(follower: Follower, reader: Reader, use: Use) -> bool:
     name = reader.linker.sought_name(use)
     top_level = reader.grammar == "python" and not use.flags & MEMBER
     projects = (reader.project, *(project for project, _ in follower.guesser.libraries(reader)))
-    return any(p.defines(name, top_level=top_level) for p in projects) or bool(reader.module(use))
+    return any(
+        project.defines(name, top_level=top_level)
+        or any(item.local == name for _, item in project.renames(key_of(name)))
+        for project in projects
+    ) or bool(reader.module(use))

@@ -3,7 +3,6 @@
 from bisect import bisect_right
 from collections.abc import Iterator
 
-import numpy as np
 from msgspec.structs import replace
 
 from symbols import run_file
@@ -86,7 +85,7 @@ def calls_in(follower: Follower, symbol: Symbol) -> Iterator[Site]:
     if parsed := project.parsed(path):
         lines, flags = parsed.references.line, parsed.references.flags
         inside = (lines >= symbol.first_line) & (lines <= symbol.last_line) & (flags & CALL != 0)
-        spans.update(span_of(parsed, row) for row in np.flatnonzero(inside).tolist())
+        spans.update(span_of(parsed, row) for row in inside.nonzero()[0].tolist())
     for span in sorted(spans):
         links = follower.links(project, path, span.line, span.column, marked.get(span, []))
         if links and len(links) <= MAX_TIE:

@@ -6,11 +6,11 @@ from numpy.typing import NDArray
 from symbols import database
 from symbols.atlas import Atlas
 from symbols.following import Follower
+from symbols.mapped import Table
 from symbols.model import Candidate, ReferenceGraph, Symbol, Tree
 from symbols.packages import ecosystem
 from symbols.project import Project
 from symbols.references import Finder
-from symbols.routing import SortedTable
 from symbols.syntax import grammar_for
 from symbols.syntax.model import MEMBER, Reach
 
@@ -75,7 +75,7 @@ def most_used(atlas: Atlas, finder: Finder, project: Project, limit: int) -> lis
     symbols: list[Symbol] = []
     size = limit * _NAMES_PER_SYMBOL
     for start in range(0, min(len(ranked), size * _NAMES_PER_SYMBOL), size or 1):
-        for namesakes in atlas.namesakes(project).many(ranked[start : start + size]).values():
+        for namesakes in (atlas.namesakes(project, name) for name in ranked[start : start + size]):
             found = {id(s): s for _, defined, s in namesakes.written if defined.top_level}
             symbols += found.values() if len(found) <= _MAX_NAMESAKES else ()
         if len(symbols) >= 2 * limit:
@@ -102,20 +102,26 @@ def dependents(atlas: Atlas, project: Project) -> list[Project]:
     if project.shelf is None or project.tree.repository not in project.shelf.routing.cohorts_of:
         return []
     routing = project.shelf.routing
-    own = np.asarray(routing.offers.columns[0]) == routing.header.repositories.index(
-        project.tree.repository
-    )
+    keys, (repositories,) = _columns(routing.offers)
+    own = repositories == routing.header.repositories.index(project.tree.repository)
     return atlas.in_order(
         other.tree
-        for key in np.asarray(routing.offers.keys)[own].tolist()
+        for key in keys[own].tolist()
         for other in atlas.importers(key)
         if project in atlas.libraries(other, key)
     )
 
 
-def _rows(project: Project, table: SortedTable) -> tuple[NDArray[np.uint64], NDArray[np.uint32]]:
+def _rows(project: Project, table: Table) -> tuple[NDArray[np.uint64], NDArray[np.integer]]:
     """The keys and last column of a repository's own rows, in a table kept by cohort."""
     assert project.shelf
     cohorts = project.shelf.routing.cohorts_of.get(project.tree.repository, ())
-    own = np.isin(np.asarray(table.columns[0]), list(cohorts))
-    return np.asarray(table.keys)[own], np.asarray(table.columns[-1])[own]
+    keys, columns = _columns(table)
+    own = np.isin(columns[0], list(cohorts))
+    return keys[own], columns[-1][own]
+
+
+def _columns(table: Table) -> tuple[NDArray[np.uint64], list[NDArray[np.integer]]]:
+    rows = np.frombuffer(table.packed, [("", f"<{code}") for code in table.stored.layout])
+    keys = np.repeat(np.asarray(table.keys), np.diff(np.asarray(table.starts)))
+    return keys, [rows[field] for field in rows.dtype.names or ()]

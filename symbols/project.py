@@ -2,31 +2,57 @@
 syntax, whether stored or parsed on the spot."""
 
 import threading
+from bisect import bisect_left, bisect_right
 from collections import OrderedDict, defaultdict
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import numpy as np
-from numpy.typing import NDArray
-
-from symbols.analysis import FLAGS, NAME, Analysis, Defined, Scope, Table, analyse, parsed_or_empty
-from symbols.carrying import carry, line_hashes
+from symbols.analysis import Defined, Scope, parsed_or_empty
 from symbols.keys import LOW_HALF, key_of
+from symbols.mapped import Row
 from symbols.model import Evidence, Tree
 from symbols.packages import Layout, declares_packages
+from symbols.places import reading
 from symbols.routing import TOP_LEVEL
-from symbols.run_file import REPAIRED, Mark, open_run
-from symbols.shelf import Shelf, Uses
+from symbols.run_file import DEFINITION, REPAIRED, Mark, open_run
+from symbols.shelf import Groups, Shelf
 from symbols.syntax import grammar_for
-from symbols.syntax.model import SUPERTYPE, ParsedFile
+from symbols.syntax.model import SUPERTYPE, Import, ParsedFile
+
+if TYPE_CHECKING:
+    from symbols.columns import Analysis
 
 LAST_LINE = 2**31 - 1
 
 # Kept by blob across navigators, since each saved edit brings a new one.
 _MAX_UNSTORED = 2_000
-_unstored: OrderedDict[tuple[bytes, str], tuple[ParsedFile, Analysis]] = OrderedDict()
+_unstored: OrderedDict[tuple[bytes, str], "_Unstored"] = OrderedDict()
 _unstored_lock = threading.Lock()
+
+
+class _Unstored:
+    """A text that no syntax file holds."""
+
+    def __init__(self, grammar: str, text: bytes) -> None:
+        from symbols.columns import analyse
+
+        self.parsed, _ = parsed_or_empty(grammar, text)
+        self.analysis: Analysis = analyse(grammar, self.parsed)
+
+    @cached_property
+    def uses(self) -> dict[int, Groups]:
+        groups, places = self.analysis.grouped()
+        read = reading(places)
+        return {name: (read, list(rows)) for name, rows in groupby(groups, itemgetter(0))}
+
+    @cached_property
+    def supertypes(self) -> set[int]:
+        names, flags = self.analysis.uses[:2]
+        return set(names[flags & SUPERTYPE != 0].tolist())
 
 
 class PlacedRun:
@@ -34,47 +60,56 @@ class PlacedRun:
 
     def __init__(self, tree: Tree, path: Path) -> None:
         self.tree, self.run = tree, open_run(path)
-        self.moved = lru_cache(maxsize=2_000)(self._moved)
+        self._moved = lru_cache(maxsize=2_000)(self._carry)
         self.fresh = lru_cache(maxsize=50_000)(self._fresh)
 
     def _fresh(self, doc: int) -> bool:
-        return self.tree.blob(self.run.paths[doc]) == self.run.blobs[doc]
+        return self.tree.blob(self.run.paths[doc]) == self.run.blob(doc)
 
     def line(self, doc: int, line: int) -> int:
         """Where an indexed line is now; 0 if it was changed."""
-        return line if self.fresh(doc) else int(self.moved(doc)[line])
+        return line if self.fresh(doc) else self._moved(doc)[0][line]
 
     def evidence(self, doc: int, flags: int = 0) -> Evidence:
         if not self.fresh(doc):
             return Evidence.CARRIED
         return Evidence.REPAIRED if flags & REPAIRED else Evidence.PRECISE
 
-    def marks(self, doc: int, first_line: int, last_line: int) -> list[Mark]:
-        """The occurrences on these lines of the file as it is now."""
+    def carried(self, doc: int, rows: Iterable[Row]) -> list[Row]:
+        """Rows that start with an indexed line, with that line as it is now, if it still is."""
         if self.fresh(doc):
-            return self.run.marks(doc, first_line, last_line)
-        moved = self.moved(doc)
-        old = np.flatnonzero((moved >= max(first_line, 1)) & (moved <= last_line))
-        marks = self.run.marks(doc, int(old[0]), int(old[-1])) if len(old) else []
-        return [Mark(int(moved[mark.line]), *mark[1:]) for mark in marks if moved[mark.line]]
+            return list(rows)
+        moved = self._moved(doc)[0]
+        return [(moved[row[0]], *row[1:]) for row in rows if moved[row[0]]]
 
-    def table(self, doc: int) -> Table:
-        """All of a file's marks as one array."""
-        table = self.run.table(doc)
-        if self.fresh(doc):
-            return table
-        table[:, 0] = self.moved(doc)[table[:, 0]]
-        carried: Table = table[table[:, 0] > 0]
-        return carried
+    def occurrences(self, doc: int, first_line: int = 1, last_line: int = LAST_LINE) -> list[Row]:
+        """Those on these lines of the file as it is now."""
+        if not self.fresh(doc):
+            now, then = self._moved(doc)[1:]
+            start, end = bisect_left(now, first_line), bisect_right(now, last_line)
+            if start >= end:
+                return []
+            first_line, last_line = then[start], then[end - 1]
+        return self.carried(doc, self.run.occurrences(doc, first_line, last_line))
+
+    def marks(self, doc: int, first_line: int, last_line: int) -> list[Mark]:
+        return list(map(self.run.mark, self.occurrences(doc, first_line, last_line)))
+
+    def marks_at(self, doc: int, line: int, column: int) -> list[Mark]:
+        rows = self.occurrences(doc, line, line)
+        return [self.run.mark(row) for row in rows if row[1] <= column < row[2]]
 
     def definitions(self, doc: int) -> set[tuple[int, int]]:
         """The line and column of each."""
-        found = self.run.definitions(doc)
-        return {(self.line(doc, line), column) for line, column in found}
+        return {row[:2] for row in self.occurrences(doc) if row[3] & DEFINITION}
 
-    def _moved(self, doc: int) -> NDArray[np.int32]:
-        old, text = self.run.line_hashes(doc), self.tree.text(self.run.paths[doc])
-        return carry(old, old[:0] if text is None else line_hashes(text))
+    def _carry(self, doc: int) -> tuple[list[int], list[int], list[int]]:
+        """The new number of each old line; and of those that are left, the new and the old."""
+        from symbols.carrying import carry_to
+
+        moved = carry_to(self.run.line_hashes(doc), self.tree.text(self.run.paths[doc]))
+        then = [line for line, now in enumerate(moved) if now]
+        return moved, [moved[line] for line in then], then
 
 
 class Project:
@@ -109,7 +144,7 @@ class Project:
         if self.shelf and source is not None:
             return self.shelf.parsed(source)
         found = self._parse(path)
-        return found[0] if found else None
+        return found.parsed if found else None
 
     def definition(self, path: str, name: int, line: int, column: int) -> Defined | None:
         source = self.source(path)
@@ -120,29 +155,23 @@ class Project:
                 return defined
         return None
 
-    def definitions(self, names: list[int]) -> dict[int, list[tuple[str, Defined]]]:
-        stored = self.shelf.definitions.many(names) if self.shelf else {}
-        return {
-            name: sorted(
-                [
-                    *stored.get(name, {}).get(self.tree, ()),
-                    *self.unparsed_definitions.get(name, ()),
-                ],
-                key=lambda found: (found[0], found[1].line, found[1].column),
-            )
-            for name in names
-        }
+    def definitions(self, name: int) -> list[tuple[str, Defined]]:
+        stored = self.shelf.definitions(name).get(self.tree, ()) if self.shelf else ()
+        found = [*stored, *self.unparsed_definitions.get(name, ())]
+        return sorted(found, key=lambda each: (each[0], each[1].line, each[1].column))
 
-    def uses(self, name: int) -> Uses:
-        """Each file's table of uses of a name."""
-        found = list(self.shelf.uses(name).get(self.tree, ())) if self.shelf else []
-        for path in self._unparsed_users.get(name, ()):
-            uses = self.unparsed[path].uses
-            found.append((path, uses[uses[:, NAME] == name]))
-        return sorted(found, key=lambda file: file[0])
+    def uses(self, name: int) -> list[tuple[str, Groups]]:
+        """Each file's uses of a name."""
+        stored = self.shelf.uses(name).get(self.tree, ()) if self.shelf else ()
+        return [*stored, *self._unparsed_uses.get(name, ())]
+
+    def renames(self, name: int) -> list[tuple[str, Import]]:
+        """The imports that pass this name on as another, or another as this."""
+        stored = self.shelf.renames(name).get(self.tree, ()) if self.shelf else ()
+        return [*stored, *self._unparsed_renames.get(name, ())]
 
     def defines(self, name: str, *, top_level: bool) -> bool:
-        """By syntax, at the top level or at any. It costs no statement."""
+        """By syntax, at the top level or at any."""
         key = key_of(name)
         if key in self.unparsed_definitions:
             return True
@@ -169,44 +198,48 @@ class Project:
         return self.layout.offered(path, grammar, parsed.package if parsed else "")
 
     def may_extend(self, name: int) -> bool:
-        """False if no class here has a supertype of this name. It costs no statement."""
+        """False if no class here has a supertype of this name."""
         stored = self.shelf.routing.files[name] if self.shelf else []
         return name in self._unparsed_supertypes or any(supertype for _, supertype in stored)
 
-    def scopes(self, paths: Iterable[str]) -> dict[str, Scope]:
-        """For files that `uses` gave."""
-        sources = {path: self.source(path) for path in paths}
-        stored = [source for source in sources.values() if source is not None]
-        scopes = self.shelf.scopes.many(stored) if self.shelf else {}
-        return {
-            path: self.unparsed[path].scope if source is None else scopes[source]
-            for path, source in sources.items()
-        }
+    def scope(self, path: str) -> Scope:
+        """For a file that `uses` or `renames` gave."""
+        source = self.source(path)
+        if self.shelf and source is not None:
+            return self.shelf.scope(source)
+        return self.unparsed[path].analysis.scope
 
     @cached_property
-    def unparsed(self) -> dict[str, Analysis]:
-        return {path: found[1] for path in self.tree.unparsed if (found := self._parse(path))}
+    def unparsed(self) -> dict[str, _Unstored]:
+        return {path: found for path in self.tree.unparsed if (found := self._parse(path))}
 
     @cached_property
     def unparsed_definitions(self) -> dict[int, list[tuple[str, Defined]]]:
         found = defaultdict(list)
-        for path, analysis in self.unparsed.items():
-            for defined in analysis.definitions:
+        for path, file in self.unparsed.items():
+            for defined in file.analysis.definitions:
                 found[defined.name].append((path, defined))
         return found
 
     @cached_property
-    def _unparsed_users(self) -> dict[int, list[str]]:
+    def _unparsed_uses(self) -> dict[int, list[tuple[str, Groups]]]:
         found = defaultdict(list)
-        for path, analysis in self.unparsed.items():
-            for name in set(analysis.uses[:, NAME].tolist()):
-                found[name].append(path)
+        for path, file in self.unparsed.items():
+            for name, groups in file.uses.items():
+                found[name].append((path, groups))
+        return found
+
+    @cached_property
+    def _unparsed_renames(self) -> dict[int, list[tuple[str, Import]]]:
+        found = defaultdict(list)
+        for path, file in self.unparsed.items():
+            for name, item in file.analysis.renames:
+                found[name].append((path, item))
         return found
 
     @cached_property
     def _unparsed_supertypes(self) -> set[int]:
-        tables = (analysis.uses for analysis in self.unparsed.values())
-        return {n for uses in tables for n in uses[uses[:, FLAGS] & SUPERTYPE != 0, NAME].tolist()}
+        return {name for file in self.unparsed.values() for name in file.supertypes}
 
     def source(self, path: str) -> int | None:
         """Its number on the shelf, if its syntax is stored."""
@@ -215,7 +248,7 @@ class Project:
             return None
         return self.shelf.source(blob, grammar)
 
-    def _parse(self, path: str) -> tuple[ParsedFile, Analysis] | None:
+    def _parse(self, path: str) -> _Unstored | None:
         blob, grammar = self.tree.blob(path), grammar_for(path)
         if not (blob and grammar):
             return None
@@ -223,8 +256,7 @@ class Project:
             return found
         if (text := self.tree.text(path)) is None:
             return None
-        parsed, _ = parsed_or_empty(grammar, text)
-        found = parsed, analyse(parsed)
+        found = _Unstored(grammar, text)
         with _unstored_lock:
             _unstored[blob, grammar] = found
             if len(_unstored) > _MAX_UNSTORED:

@@ -1,12 +1,7 @@
 """Read a routing table, which sends a name to the few files of a family that mention it.
 
-The file is mapped into memory and searched in place, with no library loaded: a text search asks
-it which blobs define a word. All numbers are little-endian.
-
-    "WAYROUTE", version (u32), length of the header (u32), `Header` as JSON, padding to 8 bytes,
-    then the sections, each at the offset from there that the header gives, and 8-aligned
-
-A table is several sections: sorted 64-bit keys, then a 32-bit column for each further field.
+It is mapped tables alone, with `Header` as their facts, and needs no library loaded: a text search
+asks it which blobs define a word.
 
     sources      source_key       source
     definitions  folded name      low half of the name, source, line, facts
@@ -14,21 +9,19 @@ A table is several sections: sorted 64-bit keys, then a 32-bit column for each f
     files        name             syntax file, whether it is a supertype there
     runs         name             run               that has a symbol or an alias of this name
     exports      link             run               that defines it
-    externals    name             low half of the link, run, count, low half of the module's key
+    externals    name             low half of the link, run, count
     imports      packages.wanted  cohort
     offers       packages.offered repository
+    blobs        (by source)      grammar, or -1 if a later source has the same key; the blob id
+    names                         texts that have each folded name on a line, shortest first
 
 Sources are numbered through the syntax files in order, and then come the documents of runs for
 which there is no grammar. A cohort is the set of repositories that hold a blob. Counts are kept by
 cohort so that forks share them, and yet no repository's count includes another's files.
-`blobs` holds 20 bytes for each source, and `names` each folded name on a line, shortest first.
 """
 
-import mmap
 import re
 import resource
-import struct
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -37,13 +30,9 @@ import msgspec
 from msgspec import Struct
 
 from symbols.keys import LOW_HALF, key_of
-from symbols.model import FormatError
+from symbols.mapped import Mapped
 from symbols.opened import kept_while_present
 
-MAGIC = b"WAYROUTE"
-FORMAT_VERSION = 1
-PREAMBLE = struct.Struct("<8sII")
-BLOB_SIZE = 20
 # The bits of a definition's `facts`. The number of its kind is above them.
 DECLARATION, TOP_LEVEL, EXPORTED, KIND_SHIFT = 1, 2, 4, 3
 
@@ -64,8 +53,7 @@ class Header(Struct, frozen=True):
     repositories: list[str]
     cohorts: list[list[int]]
     kinds: list[str]
-    sections: dict[str, list[tuple[int, int]]]
-    """Offset and size."""
+    grammars: list[str]
 
 
 class Defined(Struct, frozen=True, gc=False):
@@ -79,57 +67,22 @@ class Defined(Struct, frozen=True, gc=False):
     source: int
 
 
-class SortedTable:
-    def __init__(self, sections: list[memoryview]) -> None:
-        self.keys = sections[0].cast("Q")
-        self.columns = [section.cast("I") for section in sections[1:]]
-
-    def __getitem__(self, key: int) -> list[tuple[int, ...]]:
-        return list(self.lazily(key))
-
-    def lazily(self, key: int) -> Iterator[tuple[int, ...]]:
-        start = bisect_left(self.keys, key)
-        if start == len(self.keys) or self.keys[start] != key:
-            return iter(())
-        end = bisect_right(self.keys, key, start)
-        return zip(*(column[start:end] for column in self.columns), strict=True)
-
-
 class Routing:
     def __init__(self, path: Path) -> None:
-        with path.open("rb") as file:
-            preamble = file.read(PREAMBLE.size)
-            if len(preamble) < PREAMBLE.size or not preamble.startswith(MAGIC):
-                raise FormatError(f"{path} is not a routing table.")
-            _, version, size = PREAMBLE.unpack(preamble)
-            if version != FORMAT_VERSION:
-                raise FormatError.of_version(path, version, FORMAT_VERSION)
-            self._map = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        self._start = aligned(PREAMBLE.size + size)
-        try:
-            header = msgspec.json.decode(
-                self._map[PREAMBLE.size : PREAMBLE.size + size], type=Header
-            )
-        except msgspec.DecodeError as error:
-            raise FormatError(f"{path} is damaged.") from error
-        body = memoryview(self._map)[self._start :]
-        if any(at + size > len(body) for parts in header.sections.values() for at, size in parts):
-            raise FormatError(f"{path} is truncated.")
-        views = {
-            name: [body[at : at + size] for at, size in parts]
-            for name, parts in header.sections.items()
-        }
-        self.header = header
-        self._blobs = views["blobs"][0]
-        self.sources = SortedTable(views["sources"])
-        self.definitions = SortedTable(views["definitions"])
-        self.counts = SortedTable(views["uses"])
-        self.files = SortedTable(views["files"])
-        self.runs = SortedTable(views["runs"])
-        self.exports = SortedTable(views["exports"])
-        self.externals = SortedTable(views["externals"])
-        self.imports = SortedTable(views["imports"])
-        self.offers = SortedTable(views["offers"])
+        mapped = Mapped(path)
+        self.header = msgspec.json.decode(mapped.facts, type=Header)
+        tables, self._map = mapped.tables, mapped.map
+        self._names = tables["names"].stored.sections["texts"]
+        self.blobs = tables["blobs"]
+        self.sources = tables["sources"]
+        self.definitions = tables["definitions"]
+        self.counts = tables["uses"]
+        self.files = tables["files"]
+        self.runs = tables["runs"]
+        self.exports = tables["exports"]
+        self.externals = tables["externals"]
+        self.imports = tables["imports"]
+        self.offers = tables["offers"]
 
     def defining(self, name: str) -> list[Defined]:
         """The definitions of a name, ignoring case, in any blob of the family."""
@@ -145,7 +98,7 @@ class Routing:
                 * (1.0 if top_level else 0.8)
                 * (1.0 if facts & EXPORTED else 0.8)
             )
-            blob = self.blob(source)
+            blob = self.blobs.text(source)
             found.append(Defined(blob, line, kind, declaration, top_level, weight, source))
         return found
 
@@ -154,13 +107,9 @@ class Routing:
         cohorts = self.cohorts_of.get(repository, ())
         return sum(count for cohort, count in self.counts[key_of(name)] if cohort in cohorts)
 
-    def blob(self, source: int) -> bytes:
-        return bytes(self._blobs[source * BLOB_SIZE : (source + 1) * BLOB_SIZE])
-
     def names(self, part: str) -> Iterator[str]:
         """The folded names that hold `part`, shortest first. A newline in it marks either end."""
-        [(at, size)] = self.header.sections["names"]
-        at, end = self._start + at, self._start + at + size
+        at, end = self._names
         needle = part.casefold().encode(errors="surrogatepass")
         while 0 <= (hit := self._map.find(needle, at, end)) < end - 1:
             start = self._map.rfind(b"\n", at, hit + 1) + 1
@@ -169,9 +118,8 @@ class Routing:
 
     def names_matching(self, pattern: re.Pattern[bytes]) -> Iterator[str]:
         """As `names`, for a pattern that stays within a line and runs to its end."""
-        [(at, size)] = self.header.sections["names"]
-        at += self._start
-        for hit in pattern.finditer(self._map, at, at + size):
+        at, end = self._names
+        for hit in pattern.finditer(self._map, at, end):
             yield self._map[self._map.rfind(b"\n", at, hit.start()) + 1 : hit.end()].decode()
 
     @cached_property
@@ -181,10 +129,6 @@ class Routing:
             for member in members:
                 found[self.header.repositories[member]].add(cohort)
         return found
-
-
-def aligned(offset: int) -> int:
-    return -(-offset // 8) * 8
 
 
 # A search visits every family's in turn, so keeping all but one is as slow as keeping none. What

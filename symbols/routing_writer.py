@@ -1,20 +1,14 @@
 """Write a family's routing table. Its format is described in routing.py."""
 
 import os
-import shutil
-import tempfile
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import IO
-
-import msgspec
-import numpy as np
 
 from symbols import database, routing
 from symbols.database import Connection
 from symbols.identity import Trait
 from symbols.keys import LOW_HALF, key_of, source_key
+from symbols.mapped_writer import append_mapped
 from symbols.model import Files
 from symbols.packages import Layout
 from symbols.run_file import Entry
@@ -27,22 +21,8 @@ _BITS = {
     "EXPORTED": routing.EXPORTED,
     "ANYWHERE": Reach.ANYWHERE.value,
     "SUPERTYPE": SUPERTYPE,
-}
-_TABLES = {
-    "sources": "SELECT key, source FROM sources ORDER BY ALL",
-    "definitions": f"""
-        SELECT DISTINCT folded, name & {LOW_HALF}, source, line,
-                        facts + (number << {routing.KIND_SHIFT})
-        FROM definitions JOIN kinds USING (kind) ORDER BY ALL""",
-    "uses": "SELECT name, cohort, sum(count)::BIGINT FROM uses GROUP BY ALL ORDER BY ALL",
-    "files": "SELECT name, file, bool_or(supertype) FROM files GROUP BY ALL ORDER BY ALL",
-    "runs": "FROM runs ORDER BY ALL",
-    "exports": "FROM exports ORDER BY ALL",
-    "externals": f"""
-        SELECT name, link & {LOW_HALF}, run, count, module & {LOW_HALF}
-        FROM externals ORDER BY ALL""",
-    "imports": "SELECT DISTINCT * FROM imports ORDER BY ALL",
-    "offers": "SELECT DISTINCT * FROM offers ORDER BY ALL",
+    "LOW_HALF": LOW_HALF,
+    "KIND_SHIFT": routing.KIND_SHIFT,
 }
 _KINDS = """
     CREATE TABLE kinds AS
@@ -58,6 +38,7 @@ _ROUTE_RUN = """
     INSERT INTO runs SELECT name, {run} FROM old.symbols WHERE NOT local OR doc < 0
                UNION SELECT token, {run} FROM old.aliases;
     INSERT INTO exports SELECT DISTINCT link, {run} FROM old.symbols WHERE doc >= 0 AND link != 0;
+    INSERT INTO externals SELECT name, link, {run}, uses FROM old.symbols WHERE doc < 0;
 """
 
 
@@ -66,26 +47,20 @@ def write_routing(
 ) -> None:
     """`trees` are the family's indexed revisions. Files are recorded by their base names."""
     try:
-        with database.workspace(out) as connection, tempfile.TemporaryFile(dir=out.parent) as body:
+        with database.workspace(out) as connection:
             connection.execute(database.script("routing"))
-            header = _Router(connection, body).route(syntax, runs, trees)
-            encoded = msgspec.json.encode(header)
-            start = routing.PREAMBLE.pack(routing.MAGIC, routing.FORMAT_VERSION, len(encoded))
-            start += encoded
-            with out.open("wb") as file:
-                file.write(start.ljust(routing.aligned(len(start)), b"\0"))
-                body.seek(0)
-                shutil.copyfileobj(body, file)
+            header = _Router(connection).route(syntax, runs, trees)
+            out.write_bytes(b"")
+            append_mapped(connection, out, header)
     except BaseException:
         out.unlink(missing_ok=True)
         raise
 
 
 class _Router:
-    def __init__(self, connection: Connection, body: IO[bytes]) -> None:
-        self._connection, self._body = connection, body
-        self._sections: dict[str, list[tuple[int, int]]] = defaultdict(list)
-        self._blobs: list[bytes] = []
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._blobs: list[tuple[int, str, bytes]] = []  # with their keys and grammars
         self._numbers: dict[int, int] = {}
         self._cohorts: dict[frozenset[int], int] = {}
         self._repositories: dict[str, int] = {}
@@ -94,14 +69,14 @@ class _Router:
         self, syntax: Sequence[Path], runs: Sequence[Path], trees: Iterable[Files]
     ) -> routing.Header:
         connection = self._connection
-        sql = "SELECT key, blob, package FROM {file}.sources ORDER BY source"
+        sql = "SELECT key, grammar, blob, package FROM {file}.sources ORDER BY source"
         firsts, packages = [], {}
         for path in syntax:
             firsts.append(len(self._blobs))
-            for key, blob, package in database.rows(path, sql):
+            for key, grammar, blob, package in database.rows(path, sql):
                 # Where two files hold a source, the later one counts.
                 self._numbers[key], packages[key] = len(self._blobs), package
-                self._blobs.append(blob)
+                self._blobs.append((key, grammar, blob))
         parsed_sources = len(self._blobs)
         holders = self._survey(trees, packages)
         sources = [
@@ -124,7 +99,8 @@ class _Router:
             connection.execute("DETACH old")
 
         kinds = [kind for (kind,) in connection.execute(_KINDS).fetchall()]
-        self._write_sections()
+        grammars = sorted({grammar for _, grammar, _ in self._blobs})
+        self._map(grammars)
         return routing.Header(
             syntax=[(path.name, first) for path, first in zip(syntax, firsts, strict=True)],
             parsed_sources=parsed_sources,
@@ -132,7 +108,7 @@ class _Router:
             repositories=list(self._repositories),
             cohorts=[sorted(cohort) for cohort in self._cohorts],
             kinds=kinds,
-            sections=self._sections,
+            grammars=grammars,
         )
 
     def _survey(
@@ -158,21 +134,15 @@ class _Router:
     def _route_run(self, run: int) -> None:
         connection = self._connection
         connection.execute(_ROUTE_RUN.format(run=run))
-        sql = "FROM old.symbols WHERE doc < 0"
-        externals = [
-            (e.name, e.link, run, e.uses, 0 if e.traits & Trait.RENAMED else key_of(e.module))
-            for e in map(Entry.of, connection.execute(sql).fetchall())
-        ]
-        database.append(connection, "externals", externals)
 
         # Documents that have no syntax get their definitions from the run.
         sources, keys = {}, []
         for doc, path, blob in connection.execute("FROM old.documents").fetchall():
-            key = source_key(blob, grammar_for(os.fsdecode(path)) or "")
+            key = source_key(blob, grammar := grammar_for(os.fsdecode(path)) or "")
             if key not in self._numbers:
                 self._numbers[key] = sources[doc] = len(self._blobs)
                 keys.append((len(self._blobs), key, -1))
-                self._blobs.append(blob)
+                self._blobs.append((key, grammar, blob))
         if sources:
             database.append(connection, "sources", keys)
             sql = "FROM old.symbols WHERE doc IN ? AND NOT local AND col != end_col"
@@ -184,23 +154,18 @@ class _Router:
             ]  # fmt: skip
             database.append(connection, "definitions", rows)
 
-    def _write_sections(self) -> None:
-        for table, sql in _TABLES.items():
-            columns = self._connection.execute(sql).fetchnumpy().values()
-            for number, column in enumerate(columns):
-                self._write(table, [np.asarray(column, "<u4" if number else "<u8").tobytes()])
-        self._write("blobs", self._blobs)
-        result = self._connection.execute(_NAMES)
+    def _map(self, grammars: list[str]) -> None:
+        connection = self._connection
+        database.run_script(connection, database.script("map_routing").format(**_BITS))
+        blobs = [
+            (grammars.index(grammar) if self._numbers[key] == source else -1, blob)
+            for source, (key, grammar, blob) in enumerate(self._blobs)
+        ]
+        database.append(connection, "mapped.blobs", blobs)
+        result = connection.execute(_NAMES)
         batches = iter(lambda: result.fetchmany(100_000), [])
         lines = ("".join(f"\n{name}" for (name,) in batch).casefold().encode() for batch in batches)
-        self._write("names", [*lines, b"\n"])
-
-    def _write(self, section: str, parts: Iterable[bytes]) -> None:
-        start = self._body.tell()
-        self._body.writelines(parts)
-        end = self._body.tell()
-        self._sections[section].append((start, end - start))
-        self._body.write(bytes(routing.aligned(end) - end))
+        database.append(connection, "mapped.names", [(text,) for text in (*lines, b"\n")])
 
 
 def _facts(entry: Entry) -> int:

@@ -1,35 +1,41 @@
 """Read a run: what one indexer found in one project at one commit, checked against the source.
 
-A DuckDB file. A `name` is `key_of` a spelling. A `symbol` is a number within this file, and 0
-stands for anything in a language's own library. Each table is sorted by its first columns, which
-lets DuckDB skip to the rows asked for; an index would be slower.
+A `name` is `key_of` a spelling. A `symbol` is a number within this file, and 0 stands for anything
+in a language's own library. Its database holds all that is known. Each table is sorted by its first
+columns, which lets DuckDB skip to the rows asked for; an index would be slower.
 
     documents    doc, path, blob
     line_hashes  doc, hashes             8 bytes a line, for carrying
     symbols      the fields of `Entry`   a row for each definition, the main one first;
                                          one row, with doc -1, for a symbol defined elsewhere
-    occurrences  doc, line, col, ...     by position, with where the symbol's main definition is,
-                                         so that following a link needs no second table
-    mentions     name, symbol, doc, ...  the same occurrences, by name
+    occurrences  doc, line, col, end_col, flags, symbol, name, and the doc of its main definition
     aliases      symbol, token           the other names that it is imported under
     relations    child_name, child, parent_name, parent
+
+Its mapped tables, with `Facts`, are derived from those for the usual lookups:
+
+    documents                      two texts: all paths, and all blob ids
+    occurrences  doc << 32 | line  line, col, end_col, flags, symbol
+    homes        (by symbol)       name, and the doc, line and col of its main definition
+    symbols      name              an `Entry`, but for the run's own locals and parameters
+    aliases      token             name, symbol
+    above, below symbol            the name and symbol of a parent, or of a child
+    groups       name              doc, symbol, flags, digest, and `Places`: uses, not definitions.
+                                   The key of a local or a parameter is its symbol.
+    places                         line, col, end_col
 """
 
 import os
-from collections.abc import Collection
-from functools import lru_cache
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
-import numpy as np
 from msgspec import Struct
-from numpy.typing import NDArray
 
-from symbols import database
-from symbols.carrying import Hashes
-from symbols.database import Row
 from symbols.identity import Trait, package_name
+from symbols.keys import LOW_HALF
+from symbols.mapped import Mapped, Row, tables_of
 from symbols.model import Package
 from symbols.opened import kept_while_present
 
@@ -54,6 +60,7 @@ FLAGS = {
 }
 
 STANDARD_LIBRARY = 0
+_BLOB_SIZE = 20
 
 
 class Facts(Struct, frozen=True):
@@ -88,12 +95,14 @@ class Entry(Struct, frozen=True, gc=False):
 
     @classmethod
     def of(cls, row: Row) -> "Entry":
-        # Its strings share a column, because each column of text costs as much as a statement.
-        return cls(*row[:-1], *row[-1].split("\x1f"))
+        """Its strings share the last column."""
+        flags = bool(row[8]), bool(row[9])
+        fields: Row = *row[:8], *flags, *row[10:-1], *row[-1].split("\x1f")
+        return cls(*fields)
 
 
 class Mark(NamedTuple):
-    """A row of `occurrences`."""
+    """An occurrence, with the home of its symbol."""
 
     line: int
     column: int
@@ -104,57 +113,61 @@ class Mark(NamedTuple):
     home: int
     home_line: int
     home_column: int
-    uses: int
 
 
 class Run:
     def __init__(self, path: Path) -> None:
-        self.path = path
-        [(facts,)] = database.rows(path, "SELECT facts FROM {file}.about")
-        self.facts = msgspec.json.decode(facts, type=Facts)
+        self.path, mapped = path, Mapped(path)
+        self.facts = msgspec.json.decode(mapped.facts, type=Facts)
         self.requirements: dict[str, list[str]] = {}
         for name, wanted in self.facts.package.requirements:
             self.requirements.setdefault(package_name(name), []).append(wanted)
-        documents = database.rows(path, "SELECT path, blob FROM {file}.documents ORDER BY doc")
-        self.paths = os.fsdecode(b"".join(name + b"\0" for name, _ in documents)).split("\0")[:-1]
-        self.blobs: list[bytes] = [blob for _, blob in documents]
+        paths, self._blobs = map(mapped.tables["documents"].text, (0, 1))
+        self.paths = os.fsdecode(paths).split("\0")[:-1]
         self.numbers = {name: doc for doc, name in enumerate(self.paths)}
 
-    def line_hashes(self, doc: int) -> Hashes:
-        sql = "SELECT hashes FROM {file}.line_hashes WHERE doc = ?"
-        return np.frombuffer(database.rows(self.path, sql, doc)[0][0], dtype="<u8")
+    def blob(self, doc: int) -> bytes:
+        return self._blobs[doc * _BLOB_SIZE : (doc + 1) * _BLOB_SIZE]
 
-    def marks(self, doc: int, first_line: int, last_line: int) -> list[Mark]:
-        if first_line == last_line:
-            return list(_marks_on_line(self.path, doc, first_line))
-        sql = "SELECT * EXCLUDE doc FROM {file}.occurrences WHERE doc = ? AND line BETWEEN ? AND ?"
-        return list(map(Mark._make, database.rows(self.path, sql, doc, first_line, last_line)))
+    def line_hashes(self, doc: int) -> bytes:
+        [(hashes,)] = self._ask("SELECT hashes FROM {file}.line_hashes WHERE doc = ?", doc)
+        return bytes(hashes)
 
-    def table(self, doc: int) -> NDArray[np.int64]:
-        """A document's marks as one array."""
-        sql = "SELECT * EXCLUDE doc FROM {file}.occurrences WHERE doc = ?"
-        return database.table(self.path, sql, doc)
+    def occurrences(
+        self, doc: int, first_line: int = 0, last_line: int = LOW_HALF
+    ) -> Iterator[Row]:
+        """The first five fields of each `Mark`."""
+        table = tables_of(self.path)["occurrences"]
+        return table.rows(*table.between(doc << 32 | first_line, doc << 32 | last_line))
 
-    def definitions(self, doc: int) -> list[tuple[int, int]]:
-        sql = "SELECT line, col FROM {file}.occurrences WHERE doc = ? AND flags & ? != 0"
-        return database.rows(self.path, sql, doc, DEFINITION)
+    def mark(self, occurrence: Row) -> Mark:
+        return Mark._make((*occurrence, *tables_of(self.path)["homes"].row(occurrence[-1])))
 
-    def mentions(self, name: int) -> NDArray[np.int64]:
-        sql = "SELECT doc, line, col, end_col, flags, symbol FROM {file}.mentions WHERE name = ?"
-        return database.table(self.path, sql, name)
+    def groups(self, key: int) -> Iterator[Row]:
+        return tables_of(self.path)["groups"].lazily(key)
 
-    def uses_of(self, name: int, symbol: int) -> list[tuple[int, int, int, int, int]]:
-        sql = """SELECT doc, line, col, end_col, flags FROM {file}.mentions
-                 WHERE name = ? AND symbol = ? AND flags & ? = 0"""
-        return database.rows(self.path, sql, name, symbol, DEFINITION)
+    def places(self, start: int, end: int) -> Iterator[Row]:
+        return tables_of(self.path)["places"].rows(start, end)
+
+    def named(self, name: int) -> list[Entry]:
+        """But for the run's own locals and parameters."""
+        table = tables_of(self.path)["symbols"]
+        return [
+            Entry.of((name, *table.row(n), table.text(n).decode())) for n in table.numbers(name)
+        ]
+
+    def aliased(self, token: int) -> list[Row]:
+        """The name and number of its own symbols that are imported or exported under `token`."""
+        return tables_of(self.path)["aliases"][token]
+
+    def above(self, symbol: int) -> list[Row]:
+        return tables_of(self.path)["above"][symbol]
+
+    def below(self, symbol: int) -> list[Row]:
+        return tables_of(self.path)["below"][symbol]
 
     def entries(self, symbol: int) -> list[Entry]:
         return self._entries("FROM {file}.symbols WHERE symbol = ?", symbol)
-
-    def named(self, names: Collection[int]) -> list[Entry]:
-        """The entries with these names, but for the run's own locals and parameters."""
-        sql = "FROM {file}.symbols WHERE name {among} AND (NOT local OR doc < 0)"
-        return [Entry.of(row) for row in database.rows_among(self.path, sql, names)]
 
     def linked(self, name: int, link: int) -> list[Entry]:
         return self._entries("FROM {file}.symbols WHERE name = ? AND link = ?", name, link)
@@ -169,34 +182,20 @@ class Run:
         """Doc, line, spelling and number of references of each definition that has any."""
         sql = """SELECT doc, line, split_part(words, chr(31), 1), uses FROM {file}.symbols
                  WHERE doc >= 0 AND uses > 0 AND traits & ? = 0"""
-        return database.rows(self.path, sql, (Trait.LOCAL | Trait.MODULE).value)
+        return self._ask(sql, (Trait.LOCAL | Trait.MODULE).value)
 
     def edges(self) -> list[tuple[int, int, int]]:
         sql = """SELECT doc, home, count(*) FROM {file}.occurrences
                  WHERE home >= 0 AND home != doc AND flags & ? = 0 GROUP BY ALL ORDER BY ALL"""
-        return database.rows(self.path, sql, DEFINITION)
-
-    def is_alias(self, symbol: int, name: int) -> bool:
-        sql = "FROM {file}.aliases WHERE symbol = ? AND token = ?"
-        return bool(database.rows(self.path, sql, symbol, name))
-
-    def aliased(self, name: int) -> list[Entry]:
-        """Its own symbols that are also imported or exported under this name."""
-        sql = "SELECT symbol FROM {file}.aliases WHERE token = ?"
-        return [self.entries(symbol)[0] for (symbol,) in database.rows(self.path, sql, name)]
-
-    def relations(self) -> list[tuple[int, int, int, int]]:
-        return database.rows(self.path, "FROM {file}.relations")
+        return self._ask(sql, DEFINITION)
 
     def _entries(self, sql: str, *parameters: object) -> list[Entry]:
-        return [Entry.of(row) for row in database.rows(self.path, sql, *parameters)]
+        return [Entry.of(row) for row in self._ask(sql, *parameters)]
 
+    def _ask(self, sql: str, *parameters: object) -> list[Row]:
+        from symbols import database  # most commands end without loading DuckDB
 
-@lru_cache(maxsize=256)
-def _marks_on_line(path: Path, doc: int, line: int) -> tuple[Mark, ...]:
-    """Kept, because people point at a name before they ask for its definition or its uses."""
-    sql = "SELECT * EXCLUDE doc FROM {file}.occurrences WHERE doc = ? AND line = ?"
-    return tuple(map(Mark._make, database.rows(path, sql, doc, line)))
+        return database.rows(self.path, sql, *parameters)
 
 
 @kept_while_present(512)

@@ -6,26 +6,30 @@ Those files also hold what other repositories put there. Everything read from th
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache, partial
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
-
-import numpy as np
+from typing import TypeVar
 
 from symbols import syntax_file
-from symbols.analysis import FILE, Defined, Scope, Table
-from symbols.batching import Batched
+from symbols.analysis import Defined, Scope
 from symbols.keys import source_key
+from symbols.mapped import Row
 from symbols.model import Family, FormatError, Tree
+from symbols.places import Read
 from symbols.routing import open_routing
 from symbols.syntax import grammar_for
 from symbols.syntax.model import ParsedFile
 
+T = TypeVar("T")
+
 # Up to this many trees, asking each for a blob is quicker than listing all their files.
 _FEW_TREES = 8
 
-Located = dict[Tree, list[tuple[str, Defined]]]
-Uses = list[tuple[str, Table]]
+Groups = tuple[Read, list[Row]]
+"""One file's groups of uses of a name, and what reads their places."""
 
 
 class Shelf:
@@ -39,26 +43,29 @@ class Shelf:
         self._firsts = [first for _, first in self.routing.header.syntax]
         self.files = list(zip(self._files, self._firsts, strict=True))
         self._places: dict[int, list[tuple[Tree, str]]] = {}
-        self.definitions = Batched(self._definitions, limit=5_000)
-        self.scopes = Batched(self._scopes, limit=20_000)
-        self.uses = lru_cache(maxsize=32)(self._uses)
+        self.definitions = lru_cache(maxsize=5_000)(
+            partial(self._read, syntax_file.read_definitions)
+        )
+        self.renames = lru_cache(maxsize=5_000)(partial(self._read, syntax_file.read_renames))
+        self.uses = lru_cache(maxsize=32)(partial(self._read, _groups))
 
     def source(self, blob: bytes, grammar: str) -> int | None:
         """Its number, if a syntax file holds it."""
         for (source,) in self.routing.sources[source_key(blob, grammar)]:
             if source < self.routing.header.parsed_sources:
-                return source
+                return int(source)
         return None
 
     def places(self, source: int) -> list[tuple[Tree, str]]:
         if source not in self._places:
-            blob = self.routing.blob(source)
-            few = len(self._trees) <= _FEW_TREES
+            blobs = self.routing.blobs
+            blob, (grammar,) = blobs.text(source), blobs.row(source)
+            trees = self._trees if len(self._trees) <= _FEW_TREES else self._holders.get(blob, ())
             self._places[source] = [
                 (tree, path)
-                for tree in (self._trees if few else self._holders.get(blob, ()))
+                for tree in (trees if grammar >= 0 else ())
                 for path in tree.paths(blob)
-                if self.routing.sources[source_key(blob, grammar_for(path) or "")] == [(source,)]
+                if (grammar_for(path) or "") == self.routing.header.grammars[grammar]
                 and path not in tree.unparsed
             ]
         return self._places[source]
@@ -78,39 +85,24 @@ class Shelf:
 
     def definition(self, source: int, name: int, line: int, column: int) -> Defined | None:
         path, number = self._stored(source)
-        if all(self._files[file] != path for file, _ in self.routing.files[name]):
-            return None
         return syntax_file.read_definition(path, number, name, line, column)
+
+    def scope(self, source: int) -> Scope:
+        return syntax_file.read_scope(*self._stored(source))
 
     def _stored(self, source: int) -> tuple[Path, int]:
         file = bisect_right(self._firsts, source) - 1
         return self._files[file], source - self._firsts[file]
 
-    def _definitions(self, names: list[int]) -> dict[int, Located]:
-        found: dict[int, Located] = {name: {} for name in names}
-        routed = _grouped((file, name) for name in names for file, _ in self.routing.files[name])
-        for file, wanted in routed.items():
-            for source, defined in syntax_file.read_definitions(self._files[file], wanted):
-                for tree, path in self.places(self._firsts[file] + source):
-                    found[defined.name].setdefault(tree, []).append((path, defined))
-        return found
-
-    def _scopes(self, sources: list[int]) -> dict[int, Scope]:
-        found: dict[int, Scope] = {}
-        routed = _grouped((bisect_right(self._firsts, source) - 1, source) for source in sources)
-        for file, wanted in routed.items():
+    def _read(
+        self, read: Callable[[Path, int], Iterable[tuple[int, T]]], name: int
+    ) -> dict[Tree, list[tuple[str, T]]]:
+        found: dict[Tree, list[tuple[str, T]]] = {}
+        for file, _ in self.routing.files[name]:
             first = self._firsts[file]
-            scopes = syntax_file.read_scopes(self._files[file], [n - first for n in wanted])
-            found |= {first + number: scope for number, scope in scopes.items()}
-        return found
-
-    def _uses(self, name: int) -> dict[Tree, Uses]:
-        found: dict[Tree, Uses] = {}
-        for file, _ in self.routing.files[name] if self.routing.counts[name] else ():
-            table = syntax_file.read_uses(self._files[file], name)
-            for source, rows in runs_of(table, FILE):
-                for tree, path in self.places(self._firsts[file] + source):
-                    found.setdefault(tree, []).append((path, rows))
+            for source, item in read(self._files[file], name):
+                for tree, path in self.places(first + source):
+                    found.setdefault(tree, []).append((path, item))
         return found
 
     @cached_property
@@ -137,16 +129,6 @@ class Shelf:
         return found
 
 
-def runs_of(table: Table, column: int) -> Iterator[tuple[int, Table]]:
-    """Each value of a sorted column, with its rows."""
-    starts = np.flatnonzero(np.diff(table[:, column], prepend=-1)).tolist()
-    values = table[starts, column].tolist()
-    for value, start, end in zip(values, starts, [*starts[1:], len(table)], strict=False):
-        yield value, table[start:end]
-
-
-def _grouped(pairs: Iterable[tuple[int, int]]) -> dict[int, list[int]]:
-    groups = defaultdict(list)
-    for group, member in pairs:
-        groups[group].append(member)
-    return groups
+def _groups(path: Path, name: int) -> list[tuple[int, Groups]]:
+    read, groups = partial(syntax_file.read_places, path), syntax_file.read_groups(path, name)
+    return [(source, (read, list(rows))) for source, rows in groupby(groups, itemgetter(0))]

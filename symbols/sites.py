@@ -5,11 +5,17 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
 
+from msgspec.structs import astuple
+
 from symbols.atlas import Atlas
 from symbols.model import SUREST_FIRST, FileCount, Link, Site, Span, Tree
+from symbols.places import Places, distinct_lines
+from symbols.stopping import in_time
 
 File = tuple[Tree, str]
 Doubt = tuple[bool, int]
+Build = Callable[[str, Places], list[Site]]
+_Promises = dict[Tree, dict[str, list[tuple[Doubt, Places, Build]]]]
 
 
 def doubt(link: Link | Site) -> Doubt:
@@ -24,55 +30,65 @@ def site(tree: Tree, path: str, span: Span, link: Link, *, call: bool = False) -
 @dataclass
 class Collector:
     undecided: int = 0
-    _lines: dict[File, list[list[int]]] = field(default_factory=lambda: defaultdict(list))
-    _builders: dict[File, list[Callable[[], list[Site]]]] = field(
-        default_factory=lambda: defaultdict(list)
-    )
-    _surest: dict[File, Doubt] = field(default_factory=dict)
+    _promises: _Promises = field(default_factory=lambda: defaultdict(lambda: defaultdict(list)))
 
     def promise(
-        self, file: File, lines: list[int], surest: Doubt, build: Callable[[], list[Site]]
+        self, tree: Tree, files: Iterable[tuple[str, Places]], surest: Doubt, build: Build
     ) -> None:
-        self._surest[file] = min(surest, self._surest.get(file, surest))
-        self._lines[file].append(lines)
-        self._builders[file].append(build)
+        by_path = self._promises[tree]
+        for path, places in files:
+            by_path[path].append((surest, places, build))
 
     def add(self, sites: Iterable[Site]) -> None:
         by_file = defaultdict(list)
         for found in sites:
             by_file[found.tree, found.path].append(found)
-        for file, own in by_file.items():
-            lines = [found.span.line for found in own]
-            self.promise(file, lines, min(map(doubt, own)), partial(list, own))
+        for (tree, path), own in by_file.items():
+            places = Places.of([astuple(found.span) for found in own])
+            self.promise(tree, [(path, places)], min(map(doubt, own)), partial(_given, own))
 
     def discard(self, among: Callable[[File], bool], unwanted: Callable[[Site], bool]) -> None:
         """Only the sites of the files that pass `among` are built and looked at."""
-        for file in list(filter(among, self._surest)):
-            sites = [found for build in self._builders.pop(file) for found in build()]
-            del self._lines[file], self._surest[file]
+        files = [(tree, path) for tree, by_path in self._promises.items() for path in by_path]
+        for tree, path in filter(among, files):
+            in_time()
+            promised = self._promises[tree].pop(path)
+            sites = [found for _, places, build in promised for found in build(path, places)]
             self.add(found for found in sites if not unwanted(found))
 
     def finish(
         self, atlas: Atlas, complete: Callable[[list[Site]], list[Site]] = list
     ) -> "LazySites":
         """`complete` adds to a file's sites what is too dear to find for all."""
-        files = [
-            FileCount(*file, len(set().union(*self._lines[file])), SUREST_FIRST[grade], possible)
-            for file, (possible, grade) in self._surest.items()
-        ]
-        files.sort(key=lambda file: (atlas[file.tree].order, file.path))
-        return LazySites(files, self.undecided, dict(self._builders), complete)
+        files = []
+        for project in atlas.in_order(self._promises):
+            tree, by_path = project.tree, self._promises[project.tree]
+            for path in sorted(by_path):
+                promised = by_path[path]
+                if len(promised) == 1:
+                    [(surest, places, _)] = promised
+                    lines = places.lines
+                else:
+                    doubts, several, _ = zip(*promised, strict=True)
+                    surest, lines = min(doubts), distinct_lines(several)
+                files.append(FileCount(tree, path, lines, SUREST_FIRST[surest[1]], surest[0]))
+        return LazySites(files, self.undecided, self._promises, complete)
+
+
+def _given(sites: list[Site], *_: object) -> list[Site]:
+    return sites
 
 
 @dataclass(frozen=True)
 class LazySites:
     files: list[FileCount]
     undecided: int
-    _builders: dict[File, list[Callable[[], list[Site]]]]
+    _promises: _Promises
     _complete: Callable[[list[Site]], list[Site]]
 
     def within(self, tree: Tree, path: str) -> list[Site]:
-        sites = [found for build in self._builders.get((tree, path), ()) for found in build()]
+        promised = self._promises.get(tree, {}).get(path, ())
+        sites = [found for _, places, build in promised for found in build(path, places)]
         sites.sort(key=lambda s: (s.span, doubt(s)))
         surest: dict[Span, Site] = {}
         for found in sites:

@@ -126,21 +126,20 @@ SELECT (SELECT count(*) FROM seen) + (SELECT count(*) FROM settled WHERE standar
 INSERT INTO kept FROM claims;
 DROP TABLE seen;
 
-CREATE TABLE out.mentions AS
+CREATE TABLE mentions AS
 SELECT name, symbol, doc, line, col, max(end_col) AS end_col, bit_or(flags)::UTINYINT AS flags
-FROM kept GROUP BY name, symbol, doc, line, col ORDER BY name, symbol, doc, line, col;
+FROM kept GROUP BY name, symbol, doc, line, col;
 DROP TABLE kept;
 
 CREATE TABLE used AS
-SELECT symbol, count(*)::INTEGER AS uses FROM out.mentions WHERE flags & {DEFINITION} = 0
+SELECT symbol, count(*)::INTEGER AS uses FROM mentions WHERE flags & {DEFINITION} = 0
 GROUP BY symbol;
 
 CREATE TABLE out.occurrences AS
 SELECT m.doc, m.line, m.col, m.end_col,
        (m.flags | coalesce(n.marks, 0))::UTINYINT AS flags,
-       m.symbol, m.name, coalesce(n.home, -1) AS home, coalesce(n.home_line, 0) AS home_line,
-       coalesce(n.home_col, 0) AS home_col, coalesce(u.uses, 0) AS uses
-FROM out.mentions m LEFT JOIN numbered n USING (symbol) LEFT JOIN used u USING (symbol)
+       m.symbol, m.name, coalesce(n.home, -1) AS home
+FROM mentions m LEFT JOIN numbered n USING (symbol)
 ORDER BY m.doc, m.line, m.col, m.symbol;
 
 -- In steps, so that only one large table of text is being joined or sorted at a time.

@@ -18,4 +18,5 @@ FROM old.uses JOIN own USING (source) GROUP BY ALL;
 INSERT INTO uses SELECT name, cohort, count FROM counted;
 INSERT INTO files SELECT name, {file}, supertype FROM counted;
 INSERT INTO files SELECT DISTINCT name, {file}, false FROM old.definitions;
+INSERT INTO files SELECT DISTINCT name, {file}, false FROM old.renames;
 INSERT INTO imports SELECT DISTINCT key, cohort FROM old.imports JOIN own USING (source);

@@ -9,6 +9,6 @@ CREATE TABLE uses (name BIGINT, cohort INTEGER, count BIGINT);
 CREATE TABLE files (name BIGINT, file INTEGER, supertype BOOLEAN);
 CREATE TABLE runs (name BIGINT, run INTEGER);
 CREATE TABLE exports (link BIGINT, run INTEGER);
-CREATE TABLE externals (name BIGINT, link BIGINT, run INTEGER, count INTEGER, module BIGINT);
+CREATE TABLE externals (name BIGINT, link BIGINT, run INTEGER, count INTEGER);
 CREATE TABLE imports (key BIGINT, cohort INTEGER);
 CREATE TABLE offers (key BIGINT, repository INTEGER);

@@ -27,6 +27,6 @@ CREATE TABLE out.documents (doc INTEGER, path BLOB, blob BLOB);
 CREATE TABLE out.symbols (
     name BIGINT, symbol INTEGER, doc INTEGER, line INTEGER, col INTEGER, end_col INTEGER,
     first_line INTEGER, last_line INTEGER, declaration BOOLEAN, local BOOLEAN, traits INTEGER,
-    link BIGINT, uses INTEGER, words VARCHAR USING COMPRESSION uncompressed
+    link BIGINT, uses INTEGER, words VARCHAR
 );
 CREATE TABLE out.line_hashes (doc INTEGER, hashes BLOB USING COMPRESSION uncompressed);

@@ -14,7 +14,7 @@ from symbols.model import Family
 from symbols.navigator import Navigator
 from symbols.routing_writer import write_routing
 from symbols.syntax import grammar_for
-from symbols.syntax_file import write_syntax
+from symbols.syntax_writer import write_syntax
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 CARETS = re.compile(r"\s*(?:#|//)\s*(\^+)\s*(.*)")

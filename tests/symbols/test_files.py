@@ -7,10 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from symbols import database, syntax_file
+from symbols import database, syntax_file, syntax_writer
+from symbols.mapped import tables_of
 from symbols.model import FormatError
 from symbols.routing import Routing, open_routing
-from symbols.syntax_file import held, merge_syntax, write_syntax
+from symbols.syntax_writer import held, merge_syntax, write_syntax
 
 
 def test_the_model_and_the_routing_reader_load_no_heavy_library():
@@ -47,7 +48,7 @@ def test_the_routing_tables_of_hundreds_of_families_stay_open(store, tmp_path):
 
 
 def test_several_processes_write_what_one_does(store, monkeypatch):
-    monkeypatch.setattr(syntax_file, "_CHUNK_SOURCES", 2)
+    monkeypatch.setattr(syntax_writer, "_CHUNK_SOURCES", 2)
     items = [(bytes([n]) * 20, "python", b"def f%d(): g()\n" % n) for n in range(9)]
     tables = []
     for workers in (1, 2):
@@ -86,10 +87,11 @@ def test_routing_weighs_definitions_and_counts_uses_by_repository(store):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda data: b"", "not a routing table"),
-        (lambda data: data[:40], "damaged"),
+        (lambda data: b"", "not a file of symbols"),
         (lambda data: data[:-40], "truncated"),
-        (lambda data: data[:8] + b"\x63" + data[9:], "format 99"),
+        (lambda data: data[:-40] + bytes(24) + data[-16:], "damaged"),
+        (lambda data: data[:8] + data[40:], "damaged"),
+        (lambda data: data[:-12] + b"\x63" + data[-11:], "format 99"),
     ],
 )
 def test_a_bad_routing_table_is_refused(store, shapes, damage, message):
@@ -104,11 +106,10 @@ def test_a_lookup_among_many_repositories_opens_only_what_it_needs(store, monkey
     trees.append(store.tree("user", {"main.py": "from m7 import f7\n"}))
     for start in range(0, len(trees), 20):
         store.family(*trees[start : start + 20])
-    opened, attach = [], database.attach
-    monkeypatch.setattr(database, "MAX_ATTACHED", 1)
-    monkeypatch.setattr(database, "attach", lambda *args: opened.append(args[1]) or attach(*args))
-    assert store.look(*trees)("references", "f7") == ["user/main.py:1 f7 syntactic"]
-    assert set(opened) <= {*trees[7].family.syntax, *trees[-1].family.syntax}
+    look, opened = store.look(*trees), []
+    monkeypatch.setattr(syntax_file, "tables_of", lambda at: opened.append(at) or tables_of(at))
+    assert look("references", "f7") == ["user/main.py:1 f7 syntactic"]
+    assert set(opened) == {*trees[7].family.syntax, *trees[-1].family.syntax}
 
 
 def test_a_count_over_many_consumers_is_estimated_from_some(store):
@@ -122,7 +123,7 @@ def test_threads_get_the_same_answers_while_files_are_detached(store, shapes, ga
     alone, shared = store.look(shapes, garden), store.look(shapes, garden)
     expected = [alone("references", name) for name in names]
     monkeypatch.setattr(database, "MAX_ATTACHED", 1)
-    database.rows(store.syntax(), "FROM {file}.about")
+    database.rows(store.syntax(), "FROM {file}.sources")
     with ThreadPoolExecutor(6) as pool:
         assert list(pool.map(lambda name: shared("references", name), names)) == expected
 

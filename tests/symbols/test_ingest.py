@@ -1,6 +1,5 @@
 """Bad indexes, and the faults of indexers that fixtures/ has no output from."""
 
-import duckdb
 import pytest
 
 from scip.errors import ScipError
@@ -145,8 +144,8 @@ def test_a_name_from_the_standard_library_is_not_guessed_at(store):
 
 def test_a_run_of_a_newer_format_is_refused(store):
     tree = store.fixture("py-shapes")
-    with duckdb.connect(tree.runs[0]) as connection:
-        connection.execute("UPDATE about SET version = 99")
+    content = tree.runs[0].read_bytes()
+    tree.runs[0].write_bytes(content[:-12] + b"\x63" + content[-11:])
     with pytest.raises(FormatError, match="format 99"):
         store.look(tree).navigator.at(tree, "src/shapes/base.py", 4, 7)
 

@@ -8,7 +8,6 @@ import struct
 import tarfile
 from pathlib import Path
 
-import duckdb
 import pytest
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed448 import Ed448PrivateKey
@@ -87,19 +86,14 @@ def at_offset(offset):
     return raise_version
 
 
-def in_database(path):
-    with duckdb.connect(path) as connection:
-        connection.execute("UPDATE about SET version = ?", [NEWER])
-
-
 # Each kind of file, how it gets a later version, and the commands that need it.
 FORMATS = {
     "catalogue.json": (in_json, ["search a", "index", "remove ts-queue"]),
     "families/*/*.manifest": (in_json, ["search a", "index"]),
     "families/*/*.segment": (at_offset(-12), ["search a"]),
     "families/*/*.table": (at_offset(-12), ["search a"]),
-    "families/*/*.routes": (at_offset(8), ["def to_inches"]),
-    "families/*/*.duckdb": (in_database, ["def to_inches", "def Queue"]),
+    "families/*/*.routes": (at_offset(-12), ["def to_inches"]),
+    "families/*/*.duckdb": (at_offset(-12), ["def to_inches", "def Queue"]),
     "seen.json": (in_json, ["status"]),
     "mirrors/*/waypost.json": (in_json, ["index"]),
     "access/store.json": (in_json, ["token list", "token create someone"]),

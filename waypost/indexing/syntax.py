@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from msgspec.structs import replace
 
 from symbols.syntax import grammar_for
-from symbols.syntax_file import held, merge_syntax, write_syntax
+from symbols.syntax_writer import held, merge_syntax, write_syntax
 from waypost.corpus.data import DataFolder, Family
 from waypost.corpus.files import NO_TEXT
 from waypost.corpus.manifest import Repository

@@ -103,8 +103,9 @@ def test_lookups_and_impact_import_only_what_they_use(waypost, sources, tmp_path
     patch.write_text("--- a/a.py\n+++ b/a.py\n@@ -1 +1 @@\n-def one(): ...\n+def one(x): ...\n")
     for words in (("refs", "one"), ("impact", "app", "--diff", patch)):
         imported = imported_by(waypost, *words)
-        assert "duckdb" in imported
-        assert not imported & {"google.protobuf", "multiprocessing", "packaging"}
+        assert "symbols.navigator" in imported
+        assert not imported & {"duckdb", "google.protobuf", "multiprocessing", "packaging"}
+        assert ("numpy" in imported) == (words[0] == "impact")
 
 
 def test_a_text_search_imports_only_what_it_uses(waypost):
