@@ -24,7 +24,7 @@ _FOLDERS = {
     **dict.fromkeys(("generated", "__generated__"), GENERATED),
 }
 _TEST_NAME = re.compile(
-    r"(?:test_.*|conftest\.py|tests\.py"
+    r"(?:test_.*|conftest\.py|tests\.py|tests?\.(?:c|cc|cpp|js|rs)"
     r"|.*(?:[_-](?:test|unittest)|\.(?:test|spec))\.\w+|.*_spec\.rb"
     r"|\w+Tests?\.(?:java|kt|cs|php|swift|scala))"
 )

@@ -62,6 +62,20 @@ def words_in(text: bytes) -> Words:
     return Words(keys, np.searchsorted(line_ends, starts).astype(np.int32))
 
 
+def looked_up(known: dict[int, int], keys: Keys) -> NDArray[np.intp]:
+    """The value of each key, or -1. Few are known, so a table of hashes rules out the rest."""
+    values = np.full(len(keys), -1)
+    maybe = np.zeros(1 << 16, bool)
+    maybe[_hashed(np.array(list(known), np.uint64))] = True
+    at = np.flatnonzero(maybe[_hashed(keys)])
+    values[at] = [known.get(key, -1) for key in keys[at].tolist()]
+    return values
+
+
+def _hashed(keys: Keys) -> NDArray[np.int64]:
+    return (keys * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(48)).view(np.int64)
+
+
 def shared_start(words: Collection[str]) -> str:
     columns = takewhile(lambda letters: len(set(letters)) == 1, zip(*words, strict=False))
     return "".join(letters[0] for letters in columns)

@@ -51,6 +51,15 @@ class Card:
         f"def handle_webhook_{n}(event):\n    return dispatch(event, {n})\n\n\n" for n in range(30)
     ),
     "tests/test_cards.py": "def test_card_is_expired():\n    assert Card().isExpired(1)\n",
+    "tests/test_limits.py": "def test_limit():\n"
+    "    assert refusal(7) == 'unknown currency \"XTS\" for account 7'\n",
+    "server/limits.go": "package server\n\nfunc Refuse(c string, n int) error {\n"
+    "\tcount(unknownCurrencyAccount)\n"
+    '\treturn fmt.Errorf("unknown currency %q for account %d", c, n)\n}\n\n'
+    "var ceilings = table(overdraft)\n",
+    "src/acme/Drawer.java": "class Drawer {\n  void put(int n) {}\n  void put(String s) {}\n}\n",
+    "lib/purse.rb": "class Purse\n  def empty?\n  end\n\n  def drain!\n    empty?\n  end\nend\n",
+    "src/abort.rs": "macro_rules! abort {\n    () => {};\n}\n",
     "vendor/cards.py": "def card_is_expired(card):\n    return card.expired\n",
     "server/route.go": "package server\n\n// Matches an address against the table of prefixes.\n"
     "func Lookup(a string) int {\n\treturn 0\n}\n",

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from waypost.errors import BadRequest
 from waypost.planner.briefs.layout import Asked
-from waypost.planner.finding.find import find
+from waypost.planner.finding.find import choose, find, plan_for
+from waypost.planner.search import Stop
 
 
 @pytest.fixture
@@ -38,6 +39,25 @@ def test_an_error_message_finds_the_string_with_placeholders_that_made_it(view):
     message = "gave up after 3 attempts because the gateway 'charge_card' never answered"
     [result] = find(view, message, Asked())[0].results
     assert (result.symbol, result.note) == ("retry_with_backoff", "verbatim")
+
+
+@pytest.mark.parametrize(
+    "message",
+    ['unknown currency "XTS" for account 7', "Error: unknown currency 'EUR' for account 12"],
+)
+def test_a_message_leads_past_its_values_to_what_prints_it_and_not_to_a_test(view, message):
+    first, *rest = choose(view, message, plan_for(view, ""), Stop()).matches
+    assert (first.chunk.symbol, first.reason, first.lines[0]) == ("Refuse", "message", 5)
+    assert all(each.reason == "words" for each in rest)
+
+
+def test_one_long_name_is_not_taken_for_a_message(view):
+    results = find(view, "pay.backoff.retry_with_backoff.send.attempts", Asked())[0].results
+    assert results and not any(each.note for each in results)
+
+
+def test_the_lines_after_a_function_do_not_take_its_name(found):
+    assert found("overdraft") == ["server/limits.go"]
 
 
 def test_a_python_trace_gives_its_frames_innermost_first_though_lines_have_moved(found):

@@ -98,7 +98,8 @@ def _pieces(
 
     def close(before: int) -> None:
         while around and around[-1].last_line < before:
-            cuts[around.pop().last_line + 1] = around[-1] if around else None
+            ended = around.pop()
+            cuts[ended.last_line + 1] = around[-1] if around else None
 
     for index, symbol in enumerate(symbols):
         is_function = symbol.kind in FUNCTIONS

@@ -1,5 +1,7 @@
 """Ranks the chunks for a question, keeps those worth reading, and packs them to a budget."""
 
+from typing import NamedTuple
+
 from msgspec import Struct
 
 from trigram.search import Stop
@@ -14,7 +16,7 @@ from waypost.planner.finding.question import Question, read_question
 from waypost.planner.finding.scoring import Match, Scores
 from waypost.planner.finding.traces import Frame
 from waypost.planner.grammar import parse
-from waypost.planner.plan import make_plan
+from waypost.planner.plan import Plan, make_plan
 from waypost.planner.view import View
 
 _SECONDS = 10.0
@@ -41,29 +43,22 @@ class FindAnswer(Struct):
     next: str | None
 
 
+class Choice(NamedTuple):
+    matches: list[Match]  # in the order in which to read them
+    ranked: int  # how many were taken from the ranking, as against from a trace
+    sure: bool
+
+
 def find(
     view: View, question: str, page: Asked, scope: str = "", stop: Stop | None = None
 ) -> tuple[FindAnswer, str]:
     """The answer, and the same as text. `scope` is a query that files must meet."""
     budget = page.budget
-    asked = read_question(question)
     offset, total, gaps = resumed(view, page.cursor)
-    plan = make_plan(view, parse(scope)) if scope.strip() else everywhere(view)
+    plan = plan_for(view, scope)
     plan.gaps += gaps
-    candidates = Candidates(plan, stop or Stop(_SECONDS))
-    framed = _framed(view, asked, candidates)
-    ranked = _ranked(view, asked, candidates)
-    sure = framed or (ranked and (ranked[0].reason == "message" or ranked[0].share >= _SURE_SHARE))
-    if total:
-        kept = ranked[:total]
-    elif framed:  # the frames say where to look, so the words beside them must be telling
-        kept = [each for each in ranked[:1] if each.reason == "message" or _fits(asked, each)]
-    else:
-        kept = _worth_reading(ranked, budget, bool(sure))
-    printing = [each for each in kept if each.reason == "message"]
-    wanted = list({_place(each): None for each in (*framed[:1], *printing, *framed, *kept)})
-    matches = {_place(each): each for each in (*kept, *framed)}
-    chosen = [_wanted(matches[place]) for place in wanted]
+    matches, ranked, sure = choose(view, question, plan, stop or Stop(_SECONDS), budget, total)
+    chosen = [_wanted(each) for each in matches]
 
     files = {(each.snapshot, each.path) for each in chosen}
     matched = Matched(0, len(files), len({snapshot.repository for snapshot, _ in files}))
@@ -74,13 +69,40 @@ def find(
         offset,
         budget,
         coverage,
-        lambda shown: cursor_at(view, shown, len(kept)),
+        lambda shown: cursor_at(view, shown, ranked),
         opening="" if sure else _UNSURE if chosen else _NOTHING,
     )
     lines = sum(each.text.count("\n") + 1 for each in packed.whole)
     coverage.returned = Returned(lines, len({(each.repo, each.path) for each in packed.whole}))
     parts = packed.whole, packed.calls, packed.named
     return FindAnswer(question, *parts, len(chosen), not sure, coverage, packed.next), packed.text
+
+
+def plan_for(view: View, scope: str) -> Plan:
+    return make_plan(view, parse(scope)) if scope.strip() else everywhere(view)
+
+
+def choose(
+    view: View, question: str, plan: Plan, stop: Stop, budget: int = DEFAULT_BUDGET, total: int = 0
+) -> Choice:
+    """`total` is an earlier page's `Choice.ranked`, which holds whatever the budget is now."""
+    asked = read_question(question)
+    candidates = Candidates(plan, stop)
+    framed = _framed(view, asked, candidates)
+    ranked = _ranked(view, asked, candidates)
+    sure = bool(framed) or any(
+        best.reason == "message" or best.share >= _SURE_SHARE for best in ranked[:1]
+    )
+    if total:
+        kept = ranked[:total]
+    elif framed:  # the frames say where to look, so the words beside them must be telling
+        kept = [each for each in ranked[:1] if each.reason == "message" or _fits(asked, each)]
+    else:
+        kept = _worth_reading(ranked, budget, sure)
+    printing = [each for each in kept if each.reason == "message"]
+    order = dict.fromkeys(map(_place, (*framed[:1], *printing, *framed, *kept)))
+    matches = {_place(each): each for each in (*kept, *framed)}
+    return Choice([matches[place] for place in order], len(kept), sure)
 
 
 def _ranked(view: View, question: Question, candidates: Candidates) -> list[Match]:

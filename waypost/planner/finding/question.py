@@ -9,6 +9,7 @@ from math import log1p
 from ranking.words import forms, shared_start, split
 from trigram.pattern import Pattern
 from waypost.errors import BadRequest
+from waypost.planner.finding.quotes import Wording, wording_of
 from waypost.planner.finding.traces import Frame, frames_in
 
 MOST_CHARACTERS = 100_000
@@ -66,7 +67,7 @@ class Question:
     pairs: dict[tuple[int, int], bool]  # neighbouring terms, and whether one identifier holds both
     names: dict[str, float]  # what may be the name of a definition, with its weight
     identifiers: list[str]  # the names that are surely code
-    lines: list[list[str]]  # every word, for passages that quote it
+    wordings: list[Wording]
     phrases: list[str]
     frames: list[Frame]
 
@@ -75,9 +76,9 @@ def read_question(text: str) -> Question:
     if len(text) > MOST_CHARACTERS:
         raise BadRequest(f"a question may have up to {MOST_CHARACTERS:,} characters")
     frames, rest = frames_in(text.encode(errors="replace").decode())
+    lines = [line for line in rest.splitlines() if split(line)]
     rest = _WIDE_PUNCTUATION.sub(" ", rest)
-    lines = [words[:_MOST_WORDS] for line in rest.splitlines() if (words := split(line))]
-    if not (lines or frames):
+    if not (frames or split(rest)):
         raise BadRequest("the question has no words; to look for punctuation, use search")
 
     spoken: list[tuple[str, int]] = []  # each word that counts, and the number of its token
@@ -117,7 +118,7 @@ def read_question(text: str) -> Question:
         pairs=pairs,
         names=names,
         identifiers=list(identifiers)[:_MOST_NAMES],
-        lines=lines[:_MOST_TERMS],
+        wordings=[wording_of(line) for line in lines[:_MOST_TERMS]],
         phrases=phrases[:: -(-len(phrases) // _MOST_PHRASES) or 1],
         frames=frames,
     )

@@ -1,7 +1,7 @@
 """Scores every chunk of the candidate files against a question."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from math import log, log1p
@@ -12,10 +12,12 @@ from numpy.typing import NDArray
 
 from ranking import bm25
 from ranking.bm25 import Floats
-from ranking.words import Keys, key_of
+from ranking.labels import TEST
+from ranking.words import Keys, key_of, looked_up
 from waypost.planner.finding.candidates import Candidate, Candidates
 from waypost.planner.finding.chunks import FUNCTIONS, LABELS, Chunk, Divided
 from waypost.planner.finding.question import Question
+from waypost.planner.finding.quotes import runs_in
 
 Reason = Literal["words", "message", "frame"]
 
@@ -32,9 +34,6 @@ _NOT_A_FUNCTION = 0.5
 _CORE_TERMS = 4  # no function has all of a long question, so it is judged by its best terms
 _CALLERS = 8  # this many of the best pass on a share of their score to what they call
 _CALLEE_SHARE = 0.1
-# A chunk that has this much of one line of the question word for word is where it was printed.
-_MESSAGE_SHARE = 0.45
-_MESSAGE_WORDS = 4
 _MESSAGE_BOOST = 2.0
 _CALL = re.compile(rb"\b(\w+)\(")
 
@@ -87,6 +86,7 @@ class Scores:
         self._shares = np.minimum((counts > 0) @ self._worth / core, 1)
 
         scores = bm25.saturated(counts) @ self._worth + self._pairs(has) + self._named()
+        self._quoting = Counter[tuple[int, int]]()  # runs of the question, by chunk and line
         quoted, self._is_message = self._quoted()
         best_file = max(each.score for each, _ in pool)
         priors = [
@@ -116,7 +116,7 @@ class Scores:
     def _term_of(self, keys: Keys) -> NDArray[np.intp]:
         """-1 for a word that is no term."""
         terms = reversed(list(enumerate(self._question.terms)))
-        return _looked_up({key_of(form): at for at, term in terms for form in term.forms}, keys)
+        return looked_up({key_of(form): at for at, term in terms for form in term.forms}, keys)
 
     def _pairs(self, has: NDArray[np.bool_]) -> Floats:
         """Terms that are neighbours both in the question and in the code."""
@@ -156,22 +156,19 @@ class Scores:
         return dict(found)
 
     def _quoted(self) -> tuple[Floats, NDArray[np.bool_]]:
-        """Runs of three words, which survive placeholders and strings broken over lines."""
+        """A bonus for the question's wording, and whether a chunk has enough of it to print it."""
         bonus, is_message = np.zeros(len(self._chunks)), np.zeros(len(self._chunks), bool)
-        lines = [np.array([*map(key_of, words)], np.uint64) for words in self._question.lines]
-        runs = [_triples(keys).tolist() for keys in lines]
-        known = {triple: at for at, triple in enumerate({each for run in runs for each in run})}
-        found = _looked_up(known, _triples(self._keys))
+        wordings = self._question.wordings
         held = defaultdict(set)
-        for at in np.flatnonzero(found >= 0).tolist():
-            held[int(self._owners[at])].add(int(found[at]))
-        for chunk, triples in held.items():
-            bonus[chunk] = _QUOTED_WEIGHT * log1p(self._total / len(held)) * len(triples)
-            for run in runs if len(triples) > 1 else ():
-                starts = [at for at, triple in enumerate(run) if known[triple] in triples]
-                covered = len({at + step for at in starts for step in range(3)})
-                if covered >= max(_MESSAGE_WORDS, _MESSAGE_SHARE * (len(run) + 2)):
-                    is_message[chunk] = True
+        for at, run in runs_in(self._keys, wordings):
+            chunk = int(self._owners[at])
+            held[chunk].add(run)
+            self._quoting[chunk, int(self._lines[at]) + 1] += 1
+        for at, runs in held.items():
+            if self._chunks[at][0].file.row.flags & TEST:
+                continue  # it has the values too, and so would fit better than what prints them
+            bonus[at] = _QUOTED_WEIGHT * log1p(self._total / len(held)) * len(runs)
+            is_message[at] = any(each.is_printed_by(runs) for each in wordings)
         return bonus, is_message
 
     def _called(self, scores: Floats) -> Floats:
@@ -194,27 +191,7 @@ class Scores:
         worth: dict[int, float] = defaultdict(float)
         for line, term in sorted(set(hits)):
             worth[line + 1] += self._worth[term]
-        return sorted(worth, key=lambda line: -worth[line])
-
-
-def _looked_up(known: dict[int, int], keys: Keys) -> NDArray[np.intp]:
-    """The value of each key, or -1. Few are known, so a table of hashes rules out the rest."""
-    values = np.full(len(keys), -1)
-    table = np.array(sorted(known), np.uint64)
-    maybe = np.zeros(1 << 16, bool)
-    maybe[_hashed(table)] = True
-    at = np.flatnonzero(maybe[_hashed(keys)])
-    values[at] = [known.get(key, -1) for key in keys[at].tolist()]
-    return values
-
-
-def _hashed(keys: Keys) -> NDArray[np.int64]:
-    return (keys * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(48)).view(np.int64)
-
-
-def _triples(keys: Keys) -> Keys:
-    mixer = np.uint64(0x100000001B3)
-    return (keys[:-2] * mixer + keys[1:-1]) * mixer + keys[2:]
+        return sorted(worth, key=lambda line: (-self._quoting[chunk, line], -worth[line]))
 
 
 def _counted(
