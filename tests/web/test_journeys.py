@@ -25,7 +25,10 @@ def server(module_sources, tmp_path_factory, index_into, serving):
         "long.py": "def step(x):\n    return x\n" + "step(1)\n" * 12_000,
         "a/one.py": "class One:\n    def twin(self): ...\n",
         "a/two.py": "class Two:\n    def twin(self): ...\n",
-        "a/three.py": "def call(thing):\n    thing.twin()\n",
+        "a/three.py": "def call(thing):\n    thing.twin()\n    thing.only()\n",
+        "a/four.py": "class Four:\n    def only(self, n):\n"
+        f"        raise OSError(f'the disk is full after {{n}} writes {BAIT}')\n",
+        "java/com/acme/Deep.java": "class Deep {}\n",
         "bait.md": f"{BAIT}\n\n![far](http://127.0.0.1:9/x.png) [go](javascript:bitten=1)\n",
         "bait.html": BAIT,
         "bait.svg": '<svg xmlns="http://www.w3.org/2000/svg"><script>bitten=1</script></svg>',
@@ -150,6 +153,32 @@ def test_a_link_by_name_looks_different_and_a_tie_is_left_to_the_reader(page):
     expect(page).to_have_url(ending("a/two.py#L2"))
 
 
+@pytest.mark.parametrize("scripts", [True, False])
+def test_a_lone_guess_is_offered_and_not_followed(server, visiting, scripts):
+    with visiting(server, java_script_enabled=scripts) as page:
+        page.goto("/r/notes/-/blob/a/three.py")
+        name(page, 3, "only").click()
+        expect(page.get_by_text("Only the name fits")).to_be_visible()
+        page.locator(".symbols a", has_text="Four.only").click()
+        expect(page).to_have_url(ending("a/four.py#L2"))
+
+
+def test_a_pasted_error_message_leads_to_the_line_that_prints_it(page):
+    page.goto("/search?q=OSError: the disk is full after 31 writes")
+    expect(page.locator(".coverage summary")).to_contain_text("No matches")
+    expect(page.locator(".likely")).to_contain_text(BAIT)
+    page.locator(".likely a", has_text="Four.only").click()
+    expect(page).to_have_url(ending("a/four.py#L3"))
+    for query in ("the disk is full repo:garden", "disk OR full OR writes", '"the disk is full"'):
+        page.goto(f"/search?q={query}")
+        expect(page.locator(".likely")).to_have_count(0)
+
+
+def test_the_tree_joins_folders_that_hold_only_the_next(page):
+    page.goto("/r/notes/-/blob/java/com/acme/Deep.java")
+    expect(page.locator('.tree [aria-expanded="true"]')).to_have_text(["java/com/acme"])
+
+
 def test_a_range_of_lines_becomes_a_permalink(page):
     page.goto(BEDS)
     page.click("#L7 .no")
@@ -227,6 +256,7 @@ def test_nothing_in_a_repository_runs_or_loads(server, page):
     [
         ("light", 1400, ["/", "/search?q=Shape", "/r/notes", "/status", "/r/garden/-/commit/main"]),
         ("dark", 1400, ["/search?q=refs:area", f"{BASE}:Shape".replace("blob", "symbol")]),
+        ("light", 390, ["/search?q=the disk is full"]),
         ("dark", 390, ["/search?q=/(/", "/r/shapes/-/history/", BASE.replace("blob", "blame")]),
     ],
 )

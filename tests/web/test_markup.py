@@ -102,6 +102,7 @@ def test_a_docstring_keeps_its_stars_underscores_and_angle_brackets():
         ("Sum.\n@param {number} n - How many", "<li><code>n</code>: How many</li>"),
         (":raises KeyError: If absent.", "<li>Raises KeyError: If absent.</li>"),
         (":meth:`run() <app.App.run>` or :class:`~.App`", "<code>run()</code> or <code>App</code>"),
+        ("{@link #put(int,\nT)} or {@code a<b}", "<code>put(int, T)</code> or <code>a&lt;b</code>"),
         ("@returns the sum", "<li>Returns: the sum</li>"),
         (
             ".. versionchanged:: 2.1\n    No `wrap`.",

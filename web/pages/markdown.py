@@ -41,6 +41,7 @@ _CHECKBOX = re.compile(r'<input class="task-list-item-checkbox"( checked)?[^<>]*
 _SPHINX_BLOCK = re.compile(r"^\.\. (?:code-block|code|sourcecode)::.*$", re.MULTILINE)
 _SPHINX_ROLE = re.compile(r"(?::[a-z]{1,20}){1,2}:`[~!]?\.?([^`]{1,200}?)(?:\s<[^`>]{1,200}>)?`")
 _SPHINX_NOTE = re.compile(r"^\.\. ([a-z]{1,20}):: *(.*)$", re.MULTILINE)
+_JAVADOC_TAG = re.compile(r"\{@(?:code|link|linkplain|literal|value)\s+#?([^`{}]{1,200})\}")
 _NOTES = {"versionadded": "Added in", "versionchanged": "Changed in", "deprecated": "Deprecated in"}
 # In Sphinx's spelling, and in that of Javadoc and JSDoc. A type before the name is passed over.
 _PARAMETER = re.compile(
@@ -120,6 +121,7 @@ def documentation(text: str) -> Markup:
     if len(text) > _MOST_DOCUMENTATION:
         return Markup(f"<p>{escape(text[:_MOST_DOCUMENTATION])}…</p>")
     text = _SPHINX_ROLE.sub(r"`\1`", _SPHINX_BLOCK.sub("", text)).replace("::\n\n", ":\n\n")
+    text = _JAVADOC_TAG.sub(lambda found: f"`{' '.join(found[1].split())}`", text)
     text = _PARAMETER.sub(lambda found: f"-   `{found[1] or found[2]}`:", text)
     text = _OUTCOME.sub(lambda f: f"-   {(f[1] or f[3]).title()}s{f[2] or ''}:", text)
     text = _SPHINX_NOTE.sub(_note, text)

@@ -2,6 +2,7 @@
 
 import time
 from datetime import UTC, datetime
+from posixpath import basename
 
 from fastapi import Request
 from fastapi.responses import HTMLResponse
@@ -11,7 +12,6 @@ from starlette.concurrency import run_in_threadpool
 
 from waypost.planner import wording
 from waypost.planner.browsing.editions import Spot
-from waypost.planner.browsing.uses import Wanted
 from web.pages import assets, markdown, markup, urls
 
 HEADERS = {
@@ -57,10 +57,14 @@ TEMPLATES.globals.update(
     replace=replace,
     now=time.time,
     Spot=Spot,
-    Wanted=Wanted,
 )
 TEMPLATES.filters.update(
-    counted=wording.counted, age=wording.age, size=_size, date=_date, number="{:,}".format
+    counted=wording.counted,
+    age=wording.age,
+    size=_size,
+    date=_date,
+    number="{:,}".format,
+    filename=basename,
 )
 
 

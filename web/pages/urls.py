@@ -98,3 +98,7 @@ def symbol(definition: Definition, wanted: Wanted | None = None, page: str = "sy
 
 def search(query: str, **fields: Field) -> str:
     return address("/search", q=query, **fields)
+
+
+def export(query: str, format: str) -> str:
+    return address("/api/export", q=query, format=format)

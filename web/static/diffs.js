@@ -48,7 +48,7 @@ function run(row, kind) {
   return rows;
 }
 
-const starts = $$(".diff > :not(.removed) + .removed");
+const starts = $$(".diff > :not(.removed) + .removed, .signatures > .removed");
 if (starts.length) {
   const highlights = ["removed", "added"].map((name) => CSS.highlights.set(name, new Highlight()).get(name));
   for (const start of starts) {

@@ -3,6 +3,7 @@
 import re
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from symbols.languages import language_of
 from waypost.corpus.files import NO_TEXT, label_names
@@ -86,7 +87,11 @@ def tree_to(edition: Edition, path: str, folder: str = "") -> Tree:
     for name in names[start : start + _MOST_BRANCHES]:
         whole = _joined(folder, name)
         inside = tree_to(edition, path, whole) if name == f"{ahead}/" else None
-        branches.append(Branch(name.rstrip("/"), edition.spot(whole), name.endswith("/"), inside))
+        branch = Branch(name.rstrip("/"), edition.spot(whole), name.endswith("/"), inside)
+        # Java's `src/main/java/com/acme` would leave no width for the names below it.
+        if inside and whole != path and [each.is_folder for each in inside.branches] == [True]:
+            branch = replace(inside.branches[0], name=name + inside.branches[0].name)
+        branches.append(branch)
     return Tree(edition.spot(folder), branches, len(names) - len(branches))
 
 

@@ -35,6 +35,10 @@ class Name(Struct):
     others_left_out: int
     is_definition: bool
 
+    @property
+    def is_guess(self) -> bool:
+        return bool(self.others or (self.meaning and self.meaning.definition.possible))
+
 
 def name_at(view: View, spot: Spot, column: int, version: str) -> Name:
     edition = Edition.of(view, spot)

@@ -12,6 +12,7 @@ from waypost.planner.answers import Answer, Place, Result, SymbolLine
 from waypost.planner.browsing.code import CodeLine, snippet
 from waypost.planner.browsing.editions import Definition, Spot, spot_of
 from waypost.planner.browsing.excerpts import excerpt
+from waypost.planner.browsing.likely import Likely, likely_sources
 from waypost.planner.cursors import cursor_at, resumed
 from waypost.planner.defining import find_defining
 from waypost.planner.grammar import parse
@@ -31,6 +32,8 @@ _MOST_NAMESAKES = 40
 _MOST_NAMESAKES_OFFERED = 6
 _MOST_SPELLINGS = 4
 _MOST_CHOICES = 12
+_FEWEST_TERMS = 3
+_LOGIC = re.compile(r'(?:^| )(?:AND |OR |NOT |-["(])')
 _NAME = re.compile(r"(?:\w+(?:\.|::))*[^\W\d]\w*\(?")
 
 
@@ -59,6 +62,7 @@ class Results(Struct):
     answer: Answer
     files: list[Found]
     definitions: list[Top]
+    likely: list[Likely]
     choices: dict[str, list[Choice]]  # under the name of what they narrow by
     filters: dict[str, str]  # each filter of the query, and the query without it
     namesakes: dict[str, str]  # each symbol that a name means, and the query for it alone
@@ -86,6 +90,7 @@ def results(view: View, source: str, cursor: str | None, lines: int, stop: Stop)
         previous=cursor_at(view, passed - FILES_PER_PAGE) if passed > FILES_PER_PAGE else "",
         files=[_found(view, query, result) for result in answer.results],
         definitions=[] if cursor else _definitions(view, query, answer, stop),
+        likely=[] if cursor else _likely(view, query, answer, stop),
         choices={title: some for title, some in choices.items() if some},
         filters={
             str(part): str(replace(query, root=All(tuple(p for p in parts if p is not part))))
@@ -157,10 +162,26 @@ def _found(view: View, query: Query, result: Result) -> Found:
     )
 
 
+def _words_and_filters(query: Query) -> tuple[list[Term], list[Term]]:
+    filters = [part for part in _parts(query) if all(map(_narrows, leaves(part)))]
+    return [part for part in _parts(query) if part not in filters], filters
+
+
+def _likely(view: View, query: Query, answer: Answer, stop: Stop) -> list[Likely]:
+    """For plain words and some filters. A phrase that was found needs no guess."""
+    words, filters = _words_and_filters(query)
+    terms = [leaf for part in words for leaf in leaves(part)]
+    if query.shape != "match" or (len(terms) < _FEWEST_TERMS and answer.results):
+        return []
+    if any(isinstance(term, Filter) or term.regex for term in terms) or _LOGIC.search(query.source):
+        return []
+    sentence = " ".join(term.value for term in terms) if filters else query.source
+    return likely_sources(view, sentence, str(All(tuple(filters))), stop)
+
+
 def _definitions(view: View, query: Query, answer: Answer, stop: Stop) -> list[Top]:
     """For a query that is one name and some filters, that name's definitions within them."""
-    filters = [part for part in _parts(query) if all(map(_narrows, leaves(part)))]
-    words = [part for part in _parts(query) if part not in filters]
+    words, filters = _words_and_filters(query)
     word = words[0] if len(words) == 1 and query.shape == "match" else None
     if not isinstance(word, Text) or word.regex or not _NAME.fullmatch(word.value):
         return []
