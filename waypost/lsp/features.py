@@ -28,7 +28,7 @@ At = types.TextDocumentPositionParams
 class Request:
     to: Translator
     flat_outline: bool = False
-    warnings: list[str] = field(default_factory=list)  # something is missing
+    warnings: list[str] = field(default_factory=list)  # something is missing or may mislead
     notes: list[str] = field(default_factory=list)
 
     def related(self, uri: str, position: types.Position, relation: Relation) -> list[Use]:
@@ -38,7 +38,11 @@ class Request:
         if uses.left_out:
             more = wording.counted(uses.left_out, "more use")
             self.warnings.append(f"{more} could not be linked or listed; search the name as text")
-        if guesses := sum(use.possible for use in uses.found):
+        guesses = sum(use.possible for use in uses.found)
+        if relation == "definitions" and guesses == len(uses.found) == 1:  # the editor will jump
+            meant = uses.found[0].symbol.qualified
+            self.warnings.append(f"{meant} is a guess: only its name fits")
+        elif guesses:
             self.notes.append(f"the last {guesses} of {len(uses.found)} {relation} are guesses")
         return uses.found
 

@@ -144,6 +144,15 @@ async def test_an_unsaved_buffer_counts_until_it_is_closed(editor):
     assert "beds.py:31:total_area" in uses and "beds.py:33:total_area" not in uses
 
 
+async def test_a_jump_to_a_guess_comes_with_a_warning(editor):
+    editor.open(editor.beds, "class Pot:\n    def fill(self): ...\n\nf = lambda it: it.fill()\n")
+    editor.messages.clear()
+    [guess] = await editor.definitions(editor.beds, "it.fi")
+    assert editor.shown(guess) == "beds.py:2:fill"
+    editor.close(editor.beds)
+    assert "Pot.fill is a guess" in editor.messages[-1]
+
+
 async def test_a_new_checkout_is_indexed_and_columns_are_in_the_editors_units(sources, tmp_path):
     shop = sources.repository("shop", {"a.py": "def größe(): ...\n\n\nx = '🌱é', größe()\n"})
     uri = (shop.path / "a.py").as_uri()

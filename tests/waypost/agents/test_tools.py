@@ -190,3 +190,20 @@ def test_the_schemas_are_small():
 def test_starting_the_server_does_not_import_the_sdk():
     code = "import sys, web.app; web.app.create_app(); print({'mcp', 'pygls'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize(
+    ("target", "symbol"),
+    [("lib/purse.rb:6:empty?", "Purse.empty?"), ("drain!", "Purse.drain!"), ("abort!", "abort")],
+)
+def test_a_name_may_be_written_as_its_language_writes_it(tool, target, symbol):
+    assert f"{symbol}, " in tool("hover", target=target)
+
+
+def test_overloads_are_told_apart_by_their_signatures(tool):
+    assert "Drawer.java:3 void put(String s)" in tool("hover", target="Drawer.put")
+
+
+def test_a_search_for_a_message_that_matches_nothing_points_to_find(tool):
+    assert "use find" in tool("search", query="unknown currency EUR for account 12")
+    assert "use find" not in tool("search", query="zymurgy")

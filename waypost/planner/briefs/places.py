@@ -14,7 +14,7 @@ from waypost.planner.view import View
 
 _NAMED = 5
 # Agents count lines well and columns badly, so the name may stand in for its column.
-_POSITION = re.compile(r"(?:([^:]+):)?(.+):([0-9]{1,9}):([0-9]{1,9}|[^\W\d][\w$]*)")
+_POSITION = re.compile(r"(?:([^:]+):)?(.+):([0-9]{1,9}):([0-9]{1,9}|[$@]{0,2}[^\W\d][\w$]*[?!]?)")
 _HAS_LINE = re.compile(r":[0-9]")
 
 
@@ -48,7 +48,7 @@ def exact(view: View, target: str) -> str:
     if not (found := _POSITION.fullmatch(target)):
         if not target or _HAS_LINE.search(target):
             raise BadRequest("target is a name such as Client.send, or REPO:PATH:LINE:NAME")
-        return target.removesuffix("()")
+        return _undecorated(view, target.removesuffix("()"))
     snapshot, path = located(view, found[1] or "", found[2])
     file, number, column = file_in(snapshot, path), int(found[3]), found[4]
     if not column.isdigit():
@@ -58,6 +58,11 @@ def exact(view: View, target: str) -> str:
             raise NotFound(f"{column} is not on line {number}, which is: {one_line(line, 120)}")
         column = str(at.start() + 1)
     return f"{repo_of(view, snapshot)}:{path}:{number}:{column}"
+
+
+def _undecorated(view: View, name: str) -> str:
+    """The `!` of Ruby's `save!` is part of its name, and that of Rust's `bail!` is not."""
+    return name[:-1] if name.endswith("!") and not view.navigator().named(name) else name
 
 
 def _from_root(view: View, repo: str, path: str) -> tuple[str, str]:

@@ -17,6 +17,8 @@ _LINE_TOKENS = 25
 _FEWEST_LINES = 3
 _WIDEST = 160
 _MEANINGS_SHOWN = 5
+_SENTENCE_TERMS = 4
+_TRY_FIND = "For a message with values filled in, use find."
 _NARROW = "For the rest of a file's lines, narrow to it with path:."
 
 
@@ -66,14 +68,21 @@ def search(view: View, query: str | Query, asked: Asked, *, every_line: bool = F
 
 
 def meanings(symbols: Sequence[Symbol]) -> list[str]:
-    listed = [f"{s.kind} {s.symbol} {s.repo}:{s.path}:{s.line}" for s in symbols[:_MEANINGS_SHOWN]]
+    """With their signatures, which are all that tells overloads apart."""
+    listed = [
+        f"{s.kind} {s.symbol} {s.repo}:{s.path}:{s.line} {one_line(s.signature, _WIDEST)}".strip()
+        for s in symbols[:_MEANINGS_SHOWN]
+    ]
     return listed + ["and others"] * (len(symbols) > len(listed))
 
 
 def _opening(answer: Answer) -> list[str]:
     if len(answer.symbols) > 1 and "sym:" not in answer.query:
         return ["Several symbols have this name; qualify it for one:", *meanings(answer.symbols)]
-    return [] if answer.results else [*answer.hints, f"Read as: {one_line(answer.query)}"]
+    if answer.results:
+        return []
+    advice = [_TRY_FIND] * (len(answer.query.split()) >= _SENTENCE_TERMS)
+    return [*answer.hints, f"Read as: {one_line(answer.query)}", *advice]
 
 
 def _fair_share(results: list[Result], room: int) -> int:
