@@ -155,7 +155,10 @@ def _ways(symbol: Symbol, checkout: Path) -> dict[str, Ways]:
             tool=("outline", {"repo": _NAME, "path": path}), editor=at("documentSymbol")
         ),
         "Find": Ways(
-            ("find", question), get("/api/find", q=question), tool=("find", {"question": question})
+            ("find", question),
+            get("/api/find", q=question),
+            get("/search", q=question),
+            ("find", {"question": question}),
         ),
         "Impact": Ways(
             ("impact", _NAME, "--diff", str(patch)),

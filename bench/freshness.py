@@ -24,6 +24,7 @@ from urllib.parse import urlencode
 import pygit2
 
 from bench import peers
+from bench.git import AUTHOR, git
 from bench.harness import (
     WAYPOST,
     Request,
@@ -49,13 +50,6 @@ _SHARE = 0.01
 _SMALL_FILES = 200
 _PUSHES = 1000
 _WINDOW = 200  # disk use rises and falls between merges, so it is averaged over this many pushes
-_AUTHOR = ("Benchmark", "benchmark@example.invalid")
-
-
-def git(folder: Path, *arguments: str | Path, given: bytes = b"") -> str:
-    identity = ("-c", f"user.name={_AUTHOR[0]}", "-c", f"user.email={_AUTHOR[1]}")
-    command = ("git", "-C", folder, *identity, "-c", "gc.auto=0", *arguments)
-    return subprocess.run(command, input=given, check=True, capture_output=True).stdout.decode()
 
 
 def index(data: Path, *arguments: str | Path) -> float:
@@ -80,7 +74,7 @@ def edit(checkout: Path, path: str, word: str) -> None:
 
 
 def commit_on(repository: Path, branch: str, parent: str, files: Mapping[str, bytes]) -> None:
-    lines = [f"commit refs/heads/{branch}", "committer {} <{}> 0 +0000".format(*_AUTHOR), "data 0"]
+    lines = [f"commit refs/heads/{branch}", "committer {} <{}> 0 +0000".format(*AUTHOR), "data 0"]
     stream = "\n".join([*lines, f"from {parent}", ""]).encode()
     stream += b"".join(
         b"M 100644 inline %s\ndata %d\n%s\n" % (path.encode(), len(text), text)
@@ -180,7 +174,7 @@ def many_pushes(checkout: Path, files: list[str], work: Path) -> list[tuple[str,
     }
     repository = pygit2.init_repository(work / "small.git", bare=True, initial_head="main")
     wanted = [target.Target("small", locate(str(work / "small.git")), symbols="none")]
-    tree, author, reader = repository.TreeBuilder(), pygit2.Signature(*_AUTHOR), Reader(data)
+    tree, author, reader = repository.TreeBuilder(), pygit2.Signature(*AUTHOR), Reader(data)
     query = partial(reader.ask, lambda view: search(view, "push_ OR return", Page(), None))
     rows, sizes, times, parents = [], [], [], []
     for push in range(_PUSHES + 1):

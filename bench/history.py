@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import subprocess
 import tarfile
 from collections.abc import Iterator
 from io import BytesIO
@@ -11,6 +10,7 @@ from pathlib import Path
 
 import msgspec
 
+from bench.git import git, git_bytes
 from ranking.labels import Labeller
 from symbols.languages import language_of
 from symbols.syntax import grammar_for, parse
@@ -72,11 +72,11 @@ def functions(path: str, text: bytes) -> list[Function]:
 
 
 def _cases(repository: Path) -> Iterator[Case]:
-    log = _git(repository, "log", "--no-merges", "--min-parents=1", "-z", "--format=%H %P %B")
-    for entry in log.decode(errors="replace").split("\0")[:-1]:
+    log = git(repository, "log", "--no-merges", "--min-parents=1", "-z", "--format=%H %P %B")
+    for entry in log.split("\0")[:-1]:
         commit, parent, message = entry.split(" ", 2)
-        names = _git(repository, "diff", "--name-only", "-z", "--diff-filter=M", parent, commit)
-        paths = list(filter(is_source, names.decode().split("\0")))
+        names = git(repository, "diff", "--name-only", "-z", "--diff-filter=M", parent, commit)
+        paths = list(filter(is_source, names.split("\0")))
         if not 0 < len(paths) <= _MOST_FUNCTIONS:
             continue
         edited = [each for path in paths for each in _edited(repository, parent, commit, path)]
@@ -97,9 +97,9 @@ def _without_paths(message: str, edited: list[str]) -> str:
 def _edited(
     repository: Path, parent: str, commit: str, path: str
 ) -> Iterator[tuple[Function, list[int]]]:
-    diff = _git(repository, "diff", "-U0", parent, commit, "--", path).decode(errors="replace")
+    diff = git(repository, "diff", "-U0", parent, commit, "--", path)
     hunks = [(int(start), int(size or 1)) for start, size in _HUNK.findall(diff)]
-    for function in functions(path, _git(repository, "show", f"{parent}:{path}")):
+    for function in functions(path, git_bytes(repository, "show", f"{parent}:{path}")):
         inside = range(function.first_line, function.last_line + 1)
         lines = [at for start, size in hunks for at in range(start, start + size) if at in inside]
         lines += [start for start, size in hunks if not size and start in inside[:-1]]
@@ -118,14 +118,10 @@ def _indexed(repository: Path, commit: str, cache: Path, earlier: list[Path]) ->
             shutil.rmtree(unfinished, ignore_errors=True)
         for each in earlier:
             shutil.copytree(each / "data", folder / "data")
-        with tarfile.open(fileobj=BytesIO(_git(repository, "archive", commit))) as archive:
+        with tarfile.open(fileobj=BytesIO(git_bytes(repository, "archive", commit))) as archive:
             archive.extractall(export, filter="tar")
         options = ("--name", repository.name, "--symbols", "syntax", "--data", str(folder / "data"))
         if main(["index", str(export), *options]):
             raise RuntimeError(f"{repository.name} at {commit} could not be indexed")
         export.rename(folder / "tree")
     return folder
-
-
-def _git(repository: Path, *arguments: str) -> bytes:
-    return subprocess.check_output(["git", "-C", repository, *arguments])

@@ -11,12 +11,12 @@ from threading import Lock
 
 import pygit2
 
+from bench.git import AUTHOR
+
 WORDS = ("amber", "birch", "cedar", "delta", "ember", "fjord", "grove", "heron", "ivory", "jade")
 MODULES = range(len(WORDS))
 
 Lines = frozenset[tuple[str, int, str]]  # path, number and text
-
-_AUTHOR = ("Benchmark", "benchmark@example.invalid")
 
 
 class Modelled:
@@ -82,7 +82,7 @@ class Modelled:
         for path, text in files.items():
             blob = self._git.create_blob(text.encode())
             self._index.add(pygit2.IndexEntry(path, blob, pygit2.enums.FileMode.BLOB))
-        author, tree = pygit2.Signature(*_AUTHOR), self._index.write_tree(self._git)
+        author, tree = pygit2.Signature(*AUTHOR), self._index.write_tree(self._git)
         commit = self._git.create_commit(None, author, author, "Push", tree, self.commits[-1:])
         self.commits.append(str(commit))
         self._git.references.create("refs/heads/main", commit, force=True)

@@ -18,6 +18,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from bench.git import git
 from bench.harness import WAYPOST, Target, print_table, run
 from bench.impact import checker
 from bench.impact.mutations import KINDS, Mutation, Subject, apart, mutate, sample
@@ -68,10 +69,6 @@ class Score:
     @property
     def precision(self) -> float:
         return 100 * self.both / max(self.said, 1)
-
-
-def git(folder: Path, *arguments: str) -> str:
-    return subprocess.run(("git", "-C", folder, *arguments), stdout=subprocess.PIPE).stdout.decode()
 
 
 class Study:
@@ -181,14 +178,12 @@ class Study:
         """In the files as changed, so that removed code does not count against it."""
         words = [word for each in trial.mutations for word in ("-e", each.word)]
         lines = []
-        for each in self._projects:
+        for each in self._projects if words else ():
             folder = self._clean / each.name
             if changed := each.name == trial.repo:
-                subprocess.run(
-                    ("git", "-C", folder, "apply", "--cached", "--whitespace=nowarn"),
-                    input=trial.patch.encode(),
-                )
-            for hit in git(folder, "grep", "--cached", "-nwF", *words, "--", "*.py").splitlines():
+                git(folder, "apply", "--cached", "--whitespace=nowarn", given=trial.patch.encode())
+            hits = git(folder, "grep", "--cached", "-nwF", *words, "--", "*.py", statuses=(0, 1))
+            for hit in hits.splitlines():
                 path, line, _ = hit.split(":", 2)
                 lines.append((f"{each.name}/{path}", int(line)))
             if changed:

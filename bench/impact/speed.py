@@ -8,9 +8,10 @@ import time
 from itertools import islice
 from pathlib import Path
 
+from bench.git import git
 from bench.harness import WAYPOST, Target, print_table, run
 from bench.impact import checker
-from bench.impact.accuracy import Project, git
+from bench.impact.accuracy import Project
 from bench.impact.mutations import KINDS, Function, mutate, sample
 
 _MOST_MEMORY_MB = 1024
@@ -55,8 +56,7 @@ def _branch(folder: Path, files: int, seed: int) -> str:
         kind = "" if number % 5 else chance.choice(KINDS)
         if not (kind and mutate(folder, sample(folder, [path], kind, 1, chance), kind, chance)):
             _edit_body(folder / path, chance)
-    identity = "-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.invalid"
-    git(folder, *identity, "commit", "--quiet", "--all", "--message", name)
+    git(folder, "commit", "--quiet", "--all", "--message", name)
     git(folder, "switch", "--quiet", "-")
     return name
 
