@@ -74,8 +74,8 @@ for _command in planner.LOOKUPS:
 
 @router.get("/api/hover", name="hover", openapi_extra=in_query(Hover))
 async def describe(request: Request) -> Response:
-    target = from_query(request, Hover).target
-    return json_response(await ask(request, lambda view: hover(view, target)))
+    target, stop = from_query(request, Hover).target, planner.Stop(planner.DEFAULT_SECONDS)
+    return json_response(await ask(request, lambda view: hover(view, target, stop), stop))
 
 
 @router.get("/api/status")

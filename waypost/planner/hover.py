@@ -3,11 +3,13 @@
 from msgspec import Struct
 from msgspec.structs import astuple
 
+from symbols.model import Link
+from symbols.stopping import stopped_by
 from waypost.planner.answers import Coverage, Matched, Returned, Symbol
-from waypost.planner.coverage import report
+from waypost.planner.coverage import DEADLINE, report
 from waypost.planner.navigation import links_of
 from waypost.planner.plan import Plan
-from waypost.planner.search import lookup_query
+from waypost.planner.search import DEFAULT_SECONDS, Stop, lookup_query
 from waypost.planner.targets import described
 from waypost.planner.view import View
 
@@ -15,6 +17,7 @@ _OTHERS_LISTED = 20
 
 
 class Card(Symbol, kw_only=True):
+    possible_uses: int | None  # beyond `uses`; both are None if counting was stopped
     documentation: str
     versions: tuple[str, str] | None  # the consumer's and the library's, where they differ
 
@@ -26,19 +29,30 @@ class HoverAnswer(Struct):
     coverage: Coverage
 
 
-def hover(view: View, target: str) -> HoverAnswer:
+def hover(view: View, target: str, stop: Stop | None = None) -> HoverAnswer:
     plan = Plan(lookup_query("def", target), view.everything, None, uses_symbols=True)
-    navigator, links = links_of(view, target)
-    card = None
-    if found := navigator.hover(links) if links else None:
-        link = found.link
-        symbol = described(link.symbol, link.evidence, found.uses, possible=link.possible)
-        card = Card(*astuple(symbol), documentation=found.documentation, versions=link.versions)
-        links = [each for each in links if each.symbol != link.symbol]
+    card = found = None
+    links: list[Link] = []
+    try:
+        with stopped_by(stop or Stop(DEFAULT_SECONDS)):
+            navigator, links = links_of(view, target)
+            found = navigator.hover(links)
+    except TimeoutError:
+        plan.gaps.append(DEADLINE)
+    if links:
+        link, *links = links
+        uses, possible = (found.uses, found.possible_uses) if found else (None, None)
+        card = Card(
+            *astuple(described(link.symbol, link.evidence, uses, possible=link.possible)),
+            possible_uses=possible,
+            documentation=link.symbol.documentation,
+            versions=link.versions,
+        )
     others = [
         described(link.symbol, link.evidence, possible=link.possible)
         for link in links[:_OTHERS_LISTED]
     ]
     count = int(card is not None)
-    coverage = report(view, plan, Matched(count, count, count), Returned(count, count), exact=True)
+    matched, returned = Matched(count, count, count), Returned(count, count)
+    coverage = report(view, plan, matched, returned, exact=not plan.gaps)
     return HoverAnswer(target, card, others, coverage)

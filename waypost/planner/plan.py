@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from ranking.scores import NAME_BONUS, WORD_BONUS
 from symbols.languages import language_named
+from symbols.stopping import stopped_by
 from trigram import query as engine
 from trigram.pattern import Pattern
 from trigram.query import Found, Location, Node
@@ -148,7 +149,8 @@ class _Planner:
     def _symbol(self, term: Filter, *, negated: bool) -> Node:
         plan = self.plan
         self._in_time()
-        lookup = look_up(self._view, plan.selection, term, self._positions[term])
+        with stopped_by(self._stop):
+            lookup = look_up(self._view, plan.selection, term, self._positions[term])
         plan.uses_symbols = True
         plan.gaps += lookup.gaps
         if not negated:

@@ -4,7 +4,15 @@ import shutil
 
 import pytest
 
+from symbols import references
 from waypost.cli.main import main
+from waypost.corpus.data import DataFolder
+from waypost.planner.browsing.editions import Spot
+from waypost.planner.browsing.symbol_pages import symbol_page
+from waypost.planner.browsing.uses import Wanted
+from waypost.planner.hover import hover
+from waypost.planner.reader import Reader
+from waypost.planner.search import Page, Stop, lookup_query, search
 
 needs_node = pytest.mark.skipif(not shutil.which("npm"), reason="scip-python needs Node")
 
@@ -181,3 +189,18 @@ def test_a_declared_source_root_is_found_below_the_top_of_a_monorepo(waypost, so
     waypost.index(sources.folder("mono", files), symbols="precise")
     answer = waypost.answer("def", "mono:lib/code/core/__init__.py:1:8")
     assert (answer["symbols"][0]["name"], evidence(answer)) == ("things", {"repaired"})
+
+
+def test_a_lookup_that_is_stopped_midway_is_marked_incomplete(data, monkeypatch):
+    stop, usage_of = Stop(), references.usage_of
+    monkeypatch.setattr(references, "usage_of", lambda *given: stop.set() or usage_of(*given))
+    position, id = "garden:garden/beds.py:31:26", "src/shapes/units.py:to_inches"
+    for question in (
+        lambda view: search(view, lookup_query("callers", position), Page(), stop),
+        lambda view: hover(view, position, stop),
+        lambda view: symbol_page(view, Spot("shapes"), id, Wanted(), stop).uses,
+    ):
+        stop = Stop()
+        coverage = Reader(DataFolder(data)).ask(question).coverage
+        assert (coverage.complete, coverage.exact) == (False, False)
+        assert "deadline" in {gap.reason for gap in coverage.degraded}

@@ -9,7 +9,8 @@ from symbols import model
 from waypost.planner.browsing.code import CodeLine, coloured, lines_of
 from waypost.planner.browsing.editions import Definition, Heading, Links, Spot
 from waypost.planner.browsing.names import Meaning, meaning_of
-from waypost.planner.browsing.uses import Uses, Wanted, identify, nearest_first, uses_page
+from waypost.planner.browsing.uses import Relatives, Uses, Wanted, identify, uses_page
+from waypost.planner.search import Stop
 from waypost.planner.view import View
 
 _SOURCE_LINES = 16
@@ -39,7 +40,9 @@ class SymbolPage(Struct):
     uses: Uses
 
 
-def symbol_page(view: View, spot: Spot, id: str, wanted: Wanted) -> SymbolPage:
+def symbol_page(
+    view: View, spot: Spot, id: str, wanted: Wanted, stop: Stop | None = None
+) -> SymbolPage:
     links, symbol = identify(view, spot, id)
     navigator, path = links.navigator, symbol.path
     content = links.edition.content(path)
@@ -56,19 +59,21 @@ def symbol_page(view: View, spot: Spot, id: str, wanted: Wanted) -> SymbolPage:
         if each.anchor.rpartition(".")[0] == symbol.anchor and not (each.local or symbol.local)
     ]
 
-    def related(sites: model.Sites, most: int, *, callers: bool = False) -> Some:
+    relatives = Relatives(links, symbol, stop)
+    listed = relatives.sites(wanted.relation)
+    references = listed if wanted.relation == "references" else relatives.sites("references")
+    count = sum(file.lines for file in references.files)
+
+    def related(relation: str, most: int) -> Some:
+        sites, callers = relatives.sites(relation), relation == "callers"
         found = (
             model.Link(end, site.evidence, possible=site.possible)
-            for file, _ in nearest_first(sites, symbol)
+            for file, _ in relatives.nearest_first(sites)
             for site in sites.within(file.tree, file.path)
             if (end := site.caller if callers else site.symbol) and not (end.local and not callers)
         )
         return _some(links, found, most)
 
-    uses = uses_page(links, symbol, wanted)
-    count = uses.coverage.matched.lines
-    if wanted != Wanted():
-        count = sum(file.lines for file in navigator.references([symbol]).files)
     return SymbolPage(
         heading=links.edition.heading(path),
         meaning=meaning_of(links, model.Link(symbol, symbol.evidence), count),
@@ -77,11 +82,11 @@ def symbol_page(view: View, spot: Spot, id: str, wanted: Wanted) -> SymbolPage:
         source_left_out=len(numbers[_SOURCE_LINES:]),
         owner=next((_plain(links, each) for each in outline if each.anchor == parent), None),
         members=[_plain(links, each) for each in members],
-        above=related(navigator.supertypes([symbol]), _MOST_RELATIVES),
-        below=related(navigator.implementations([symbol]), _MOST_RELATIVES),
-        callers=related(navigator.callers([symbol]), _MOST_PICTURED, callers=True),
-        callees=related(navigator.callees([symbol]), _MOST_PICTURED),
-        uses=uses,
+        above=related("supertypes", _MOST_RELATIVES),
+        below=related("implementations", _MOST_RELATIVES),
+        callers=related("callers", _MOST_PICTURED),
+        callees=related("callees", _MOST_PICTURED),
+        uses=uses_page(relatives, listed, wanted),  # last, so that it knows of any stop
     )
 
 

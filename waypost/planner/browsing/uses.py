@@ -1,21 +1,23 @@
 """A symbol's references, callers or implementations, by repository and a page at a time."""
 
 from collections import Counter
+from functools import cache
 from itertools import groupby
 from typing import Literal
 
 from msgspec import Struct
 
 from symbols import model
+from symbols.stopping import stopped_by
 from waypost.corpus.files import LABELS, label_names
 from waypost.errors import NotFound
 from waypost.planner.answers import Coverage, Degraded, Evidence, Matched, Returned, Span
 from waypost.planner.browsing.code import CodeLine
 from waypost.planner.browsing.editions import Definition, Edition, Links, Spot
 from waypost.planner.browsing.excerpts import excerpt
-from waypost.planner.coverage import report
+from waypost.planner.coverage import DEADLINE, report
 from waypost.planner.plan import Plan
-from waypost.planner.search import COMMANDS, lookup_query
+from waypost.planner.search import COMMANDS, Stop, lookup_query
 from waypost.planner.targets import file_at, snapshot_of
 from waypost.planner.view import View
 from waypost.planner.wording import counted
@@ -59,8 +61,42 @@ class Uses(Struct):
     coverage: Coverage
 
 
-def uses_of(view: View, spot: Spot, id: str, wanted: Wanted) -> Uses:
-    return uses_page(*identify(view, spot, id), wanted)
+class Relatives:
+    """Looks up what is related to one symbol, until it is stopped."""
+
+    def __init__(self, links: Links, symbol: model.Symbol, stop: Stop | None) -> None:
+        self.links, self.symbol, self._stop = links, symbol, stop
+        self.stopped = False
+        self._is_test = cache(_is_test)
+
+    def sites(self, relation: str) -> model.Sites:
+        navigator = self.links.navigator
+        try:
+            with stopped_by(self._stop):
+                found: model.Sites = getattr(navigator, relation)([self.symbol])
+        except TimeoutError:
+            self.stopped, found = True, navigator.definitions([])
+        return found
+
+    def nearest_first(self, sites: model.Sites) -> list[tuple[model.FileCount, bool]]:
+        """Each file and whether it is a test: its own repository first, guesses and tests last."""
+        tree, path = self.symbol.tree, self.symbol.path
+        files = [(file, self._is_test(file.tree, file.path)) for file in sites.files]
+        files.sort(
+            key=lambda pair: (
+                pair[0].tree is not tree,
+                pair[0].tree.repository,
+                pair[0].possible,
+                pair[1],
+                pair[0].path != path,
+            )
+        )
+        return files
+
+
+def uses_of(view: View, spot: Spot, id: str, wanted: Wanted, stop: Stop | None = None) -> Uses:
+    relatives = Relatives(*identify(view, spot, id), stop)
+    return uses_page(relatives, relatives.sites(wanted.relation), wanted)
 
 
 def identify(view: View, spot: Spot, id: str) -> tuple[Links, model.Symbol]:
@@ -71,28 +107,12 @@ def identify(view: View, spot: Spot, id: str) -> tuple[Links, model.Symbol]:
     raise NotFound(f"{spot.repo} has no symbol {id!r} at {links.tree.rev}")
 
 
-def is_test(file: model.FileCount) -> bool:
-    return bool(file_at(snapshot_of(file.tree), file.path).row.flags & LABELS["test"])
+def _is_test(tree: model.Tree, path: str) -> bool:
+    return bool(file_at(snapshot_of(tree), path).row.flags & LABELS["test"])
 
 
-def nearest_first(sites: model.Sites, symbol: model.Symbol) -> list[tuple[model.FileCount, bool]]:
-    """Each file and whether it is a test: the symbol's repository first, guesses and tests last."""
-    files = [(file, is_test(file)) for file in sites.files]
-    files.sort(
-        key=lambda pair: (
-            pair[0].tree is not symbol.tree,
-            pair[0].tree.repository,
-            pair[0].possible,
-            pair[1],
-            pair[0].path != symbol.path,
-        )
-    )
-    return files
-
-
-def uses_page(links: Links, symbol: model.Symbol, wanted: Wanted) -> Uses:
-    sites: model.Sites = getattr(links.navigator, wanted.relation)([symbol])
-    every = nearest_first(sites, symbol)
+def uses_page(relatives: Relatives, sites: model.Sites, wanted: Wanted) -> Uses:
+    links, symbol, every = relatives.links, relatives.symbol, relatives.nearest_first(sites)
     repos: Counter[str] = Counter()
     chosen = []
     for file, test in every:
@@ -117,7 +137,7 @@ def uses_page(links: Links, symbol: model.Symbol, wanted: Wanted) -> Uses:
     selection = (
         view.everything if view.is_usual(links.tree) else view.selection((links.tree, *others))
     )
-    plan = Plan(query, selection, None, uses_symbols=True)
+    plan = Plan(query, selection, None, uses_symbols=True, gaps=[DEADLINE] * relatives.stopped)
     if sites.undecided:
         message = f"{counted(sites.undecided, 'use')} of the name could not be linked"
         plan.gaps.append(Degraded("undecided", message))
@@ -129,7 +149,9 @@ def uses_page(links: Links, symbol: model.Symbol, wanted: Wanted) -> Uses:
         repos=dict(repos),
         in_tests=sum(file.lines for file, test in every if test),
         next=wanted.skip + listed if listed and wanted.skip + listed < passed else None,
-        coverage=report(view, plan, matched, Returned(listed, len(shown)), exact=True),
+        coverage=report(
+            view, plan, matched, Returned(listed, len(shown)), exact=not relatives.stopped
+        ),
     )
 
 
