@@ -1,12 +1,19 @@
 """From the two ends of a change to the answer."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
+from msgspec.structs import replace
+
+from symbols.model import Symbol
+from symbols.packages import ecosystem
+from symbols.stopping import stopped_by
+from symbols.syntax import grammar_for
 from waypost.errors import BadRequest
 from waypost.impact.comparison import Comparison, compare
 from waypost.impact.context import context_of
 from waypost.impact.entries import VALUES
-from waypost.impact.exports import lost_names
+from waypost.impact.exports import LostNames
 from waypost.impact.findings import Findings, seriousness
 from waypost.impact.model import MOST_DEPTH, Change, Impact, NotAnalysed, Request, Test
 from waypost.impact.pairing import Delta, Pairing
@@ -53,7 +60,9 @@ def analyse(comparison: Comparison, request: Request, stop: Stop | None = None) 
         if reason := "time ran out" if stop.is_set() else pairing.add(file):
             not_analysed.append(NotAnalysed(path=file.path or file.old_path, reason=reason))
     findings = Findings(base, head, files)
-    gaps = _find(base, head, comparison, pairing.finish(), findings, stop)
+    deltas, gaps = pairing.finish(), [_DEADLINE]
+    with suppress(TimeoutError), stopped_by(stop):
+        gaps = _find(base, head, comparison, deltas, findings, stop)
     findings.reach.climb(request.depth, stop)
     gaps += [_CALLERS_CUT] * findings.reach.cut
     if misread := pairing.misread:
@@ -104,15 +113,27 @@ def _find(
                 verdicts = unless_assigned(gone, verdicts, head)
             elif gone.code.grammar == "python":
                 verdicts = with_generics(gone, verdicts, head)
-        old, new = (entry.symbol if entry else None for entry in (delta.old, delta.new))
-        findings.add(delta.kind, old, new, verdicts, found.undecided)
+        findings.add(delta.kind, *_ends(delta), verdicts, found.undecided)
         gaps = [_SITES_CUT] if found.cut else gaps
+    lost_names = LostNames(base, head, finder, judge)
     for file in comparison.changed:
         if stop.is_set():
             return [*gaps, _DEADLINE]
-        for lost in lost_names(base, head, finder, judge, file):
+        for lost in lost_names.of(file):
             findings.add("removed", lost.symbol, None, lost.verdicts)
     return gaps
+
+
+def _ends(delta: Delta) -> tuple[Symbol | None, Symbol | None]:
+    """Where an overload changed and the implementation did not, they have its signatures."""
+    old, new = delta.old, delta.new
+    if old and new and old.symbol.signature == new.symbol.signature:
+        for was, now in zip(old.definitions, new.definitions, strict=False):
+            if was.signature != now.signature:
+                return replace(old.symbol, signature=was.signature), replace(
+                    new.symbol, signature=now.signature
+                )
+    return old.symbol if old else None, new.symbol if new else None
 
 
 def _climbed(head: Side, findings: Findings, depth: int) -> list[Test]:
@@ -163,5 +184,18 @@ def _coverage(comparison: Comparison, findings: Findings, gaps: list[Degraded]) 
     if count := sum(change.undecided for change in findings.changes):
         message = f"{counted(count, 'more use')} of changed names could not be linked"
         gaps = [*gaps, Degraded("undecided", message)]
-    coverage.degraded = [*gaps, *coverage.degraded]
+    coverage.degraded = [*gaps, *(each for each in coverage.degraded if _bears(each, comparison))]
     return coverage
+
+
+def _bears(gap: Degraded, comparison: Comparison) -> bool:
+    """That a Java repository is linked by name says nothing about a change to Python."""
+    if gap.reason != "syntactic_only" or gap.more_repos or not gap.repos:
+        return True
+
+    def systems(paths: Iterable[str]) -> Iterator[str]:
+        return (ecosystem(grammar) for grammar in map(grammar_for, paths) if grammar)
+
+    changed = set(systems(file.path or file.old_path for file in comparison.changed))
+    rows = (row for name in gap.repos for row in comparison.view.snapshot(name).rows())
+    return not changed.isdisjoint(systems(row.path for row in rows))

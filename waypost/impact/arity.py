@@ -5,12 +5,14 @@ each argument meets the type that it met before, and the rest of the header is a
 """
 
 from dataclasses import dataclass
+from functools import partial
 from math import inf
 from typing import NamedTuple
 
 from tree_sitter import Node
 
 from symbols.model import Span
+from symbols.syntax.model import Definition
 from waypost.impact.inheritance import Defined
 from waypost.impact.sides import Code
 from waypost.impact.tokens import tokens
@@ -69,10 +71,10 @@ def counted(old: Defined, new: Defined, code: Code, span: Span) -> tuple[bool | 
     language = _LANGUAGES.get(code.grammar)
     if not language or {_LANGUAGES.get(each.code.grammar) for each in (old, new)} != {language}:
         return None
-    was, now = _header(old), _header(new)
-    if not (was and now):
+    olds, news = _headers(old), _headers(new)
+    if not (olds and news):
         return None
-    if _agree(was, now, None):
+    if len(olds) == len(news) and all(map(partial(_agree, count=None), olds, news)):
         return False, ""
     if not (call := _call(code, span)):
         return None
@@ -83,12 +85,16 @@ def counted(old: Defined, new: Defined, code: Code, span: Span) -> tuple[bool | 
     if callee and callee.type == "generic_function":
         callee = callee.child_by_field_name("function")
     by_path = bool(callee and callee.type == "scoped_identifier")
+    # Of TypeScript's overloads, any that takes so many arguments may be the one that is meant.
+    was, now = (min(headers, key=lambda h: not h.takes(len(arguments))) for headers in (olds, news))
     before, after = (len(arguments) - (by_path and each.takes_self) for each in (was, now))
     if now.takes(after):
-        if was.takes(before) and before == after and _agree(was, now, after):
+        is_same = len(olds) == len(news) == 1 and was.takes(before) and before == after
+        if is_same and _agree(was, now, after):
             return False, ""
         return None, "the number of arguments fits, but their types are not checked"
     limit = f"needs {now.least}" if after < now.least else f"takes at most {now.most}"
+    limit = limit if len(news) == 1 else "has no overload for that"
     refusal = f"the call passes {plural(after, 'argument')}, and {new.main.name} {limit}"
     # In Go, `f(g())` passes all that `g` returns.
     unpacks = language == "go" and [each.type for each in arguments] == ["call_expression"]
@@ -121,11 +127,18 @@ def _may_inherit(method: Defined) -> bool:
     return of_object or any(owner.supertypes for owner in owners)
 
 
-def _header(defined: Defined) -> _Header | None:
-    """None for what is no function, or is overloaded."""
-    code, main = defined.code, defined.main
+def _headers(defined: Defined) -> list[_Header]:
+    """Empty for what is no function, or is overloaded anywhere but in TypeScript."""
+    code = defined.code
+    every = code.definitions.get(defined.main.qualified_name, [])
+    overloads = [each for each in every if each.is_declaration and _LANGUAGES[code.grammar] == "ts"]
+    found = [_header(code, each) for each in overloads or every * (len(every) == 1)]
+    return list(filter(None, found)) if all(found) else []
+
+
+def _header(code: Code, main: Definition) -> _Header | None:
     name = code.node(main.line, main.column)
-    if not (name and code.root) or len(code.definitions.get(main.qualified_name, ())) != 1:
+    if not (name and code.root):
         return None
     function = name.parent
     if function and (value := function.child_by_field_name("value")):

@@ -13,8 +13,8 @@ from waypost.planner.search import DEFAULT_SECONDS, Stop
 from waypost.planner.view import View
 from waypost.planner.wording import counted
 
-# Every broken site is shown. Of the rest, so many for each symbol.
-_DOUBTFUL, _FINE = 10, 5
+# So many sites of each symbol. Its other broken ones come last, to crowd out no other symbol.
+_BROKEN, _DOUBTFUL, _FINE = 10, 10, 5
 _CALLERS = 3
 _LISTED = 10
 _WIDEST = 120
@@ -52,6 +52,11 @@ def lines(impact: Impact, paint: Paint) -> Iterator[str]:
     yield from _section(paint("strong", "Owners:"), owners)
     skipped = [paint("plain", f"{each.path}: {each.reason}") for each in impact.not_analysed]
     yield from _section(paint("strong", "Not analysed:"), skipped)
+    for change in impact.changes:
+        if len(broken := phrases.broken(change)) > _BROKEN:
+            first = set(map(id, phrases.spread(broken, _BROKEN)))
+            yield paint("strong", f"More sites that {change.symbol} breaks:")
+            yield from (_reference(site, paint) for site in broken if id(site) not in first)
 
 
 def _section(title: str, entries: Sequence[str], more: int = 0) -> Iterator[str]:
@@ -65,23 +70,24 @@ def _section(title: str, entries: Sequence[str], more: int = 0) -> Iterator[str]
 def _change(repo: str, change: Change, paint: Paint) -> Iterator[str]:
     place = paint("path", f"{repo}:{change.path}:{change.line}")
     yield f"{paint('strong', phrases.subject(change, str))}  {place}"
-    if change.change == "signature" and change.was and change.was.signature != change.signature:
-        yield paint("faint", f"  - {one_line(change.was.signature)}")
-        yield paint("faint", f"  + {one_line(change.signature)}")
-    shown = phrases.broken(change)
+    for sign, signature in zip("-+", phrases.signatures(change), strict=False):
+        yield paint("faint", f"  {sign} {one_line(signature)}")
+    shown = phrases.spread(phrases.broken(change), _BROKEN)
     shown += phrases.doubtful(change)[:_DOUBTFUL] + phrases.shielded(change)[:_DOUBTFUL]
     shown += [site for site in change.references if site.breaks is False and not site.pinned][
         :_FINE
     ]
     yield from (_reference(site, paint) for site in shown)
-    if more := len(change.references) - len(shown) + change.more_references:
+    if later := len(phrases.broken(change)[_BROKEN:]):
+        yield paint("match", f"  and {counted(later, 'more broken site')}, listed below")
+    if more := len(change.references) - len(shown) - later + change.more_references:
         yield paint("faint", f"  and {counted(more, 'more reference')}")
     if change.undecided:
         uses = counted(change.undecided, "more use")
         yield paint("warn", f"  {uses} of the name could not be linked")
     callers = [each for each in change.callers if not each.test][:_CALLERS]
     for caller in callers:
-        way = " > ".join(name.rpartition(".")[2] for name in caller.through)
+        way = " > ".join(map(phrases.step, caller.through))
         place = paint("path", f"{caller.repo}:{caller.path}:{caller.line}")
         about = f"{phrases.short(caller.symbol, caller.path)} > {way}"
         yield f"  indirect {place} {paint('faint', about + ' [possible]' * caller.possible)}"

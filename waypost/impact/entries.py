@@ -23,6 +23,7 @@ _FUNCTION_VALUES = ("arrow_function", "function_expression", "generator_function
 _IMPORTS = re.compile(r"import|include|^us(e|ing)_|package|namespace_use")
 # A Python class whose fields are its constructor's parameters.
 _RECORD = re.compile(r"\b(dataclass|attrs?\.\w+|define|frozen|NamedTuple|Struct|BaseModel)\b")
+_DEFAULT = re.compile(r"^[^=]*=(?! *[\w.]*([fF]ield|ib)\()|\b(default\w*|factory) *=")
 
 
 @dataclass(eq=False)
@@ -65,6 +66,11 @@ class Entry:
         found = (token for node in nodes for token in tokens(code, node, {}))
         return Counter(token for token in found if token != name and token[:1] != b"\0")
 
+    @property
+    def has_body(self) -> bool:
+        extent = _extent(self.code, self.main)
+        return bool(extent and _body(self.code, self.main, extent))
+
     def with_members(self) -> Iterator["Entry"]:
         yield self
         for member in self.members:
@@ -101,7 +107,7 @@ class Entry:
             return []
         values = (each.main for each in self.members if each.main.kind in VALUES)
         stated = (each for each in values if each.signature.startswith(f"{each.name}:"))
-        return [(each.name, "=" in each.signature) for each in stated]
+        return [(each.name, bool(_DEFAULT.search(each.signature))) for each in stated]
 
 
 def main_of(definitions: list[Definition]) -> Definition:

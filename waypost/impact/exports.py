@@ -1,17 +1,20 @@
-"""Names that a Python module offered by importing or listing them, and modules that are gone.
+"""Names that a module offered by importing or listing them, and modules that are gone.
 
 Neither is a definition, yet other files may depend on both.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from msgspec.structs import replace
 
 from symbols.model import Span, Symbol
+from symbols.namesakes import nested
+from symbols.packages import ecosystem
 from waypost.impact.comparison import FileChange
 from waypost.impact.inheritance import Defined
 from waypost.impact.python_names import Lost, public_names, top_level_imports
+from waypost.impact.script_exports import Scripts, import_of
 from waypost.impact.sides import Code, Side
 from waypost.impact.sites import Affected, Finder, Found
 from waypost.impact.verdicts import Judge, Verdict, certain
@@ -23,37 +26,98 @@ class LostName:
     verdicts: dict[Affected, Verdict]
 
 
-def lost_names(
-    base: Side, head: Side, finder: Finder, judge: Judge, file: FileChange
-) -> Iterator[LostName]:
-    code = base.own(file.old_path)
-    if code.grammar != "python" or (not file.lines.removed.ranges and file.path == file.old_path):
-        return
-    if not (module := base.navigator.identified(code.tree, f"{code.path}:")):
-        return
-    if not head.snapshot.find(code.path) and not code.path.endswith("__init__.py"):
-        found = Found()
-        finder.follow(found, base.navigator.references([module]))
-        verdict = Verdict(True, f"the module {module.qualified} is gone")
+class LostNames:
+    def __init__(self, base: Side, head: Side, finder: Finder, judge: Judge) -> None:
+        self._base, self._head, self._finder, self._judge = base, head, finder, judge
+        self._scripts_before, self._scripts = Scripts(base), Scripts(head)
+
+    def of(self, file: FileChange) -> Iterator[LostName]:
+        code = self._base.own(file.old_path)
+        system = ecosystem(code.grammar)
+        if system not in ("python", "npm") or (
+            not file.lines.removed.ranges and file.path == file.old_path
+        ):
+            return
+        if module := self._base.navigator.identified(code.tree, f"{code.path}:"):
+            found = (self._of_python if system == "python" else self._of_script)(code, module)
+            yield from (each for each in found if each.verdicts)
+
+    def _sites(self, symbols: Sequence[Symbol]) -> Iterator[tuple[Affected, Code]]:
+        self._finder.follow(found := Found(), self._base.navigator.references(symbols))
+        return ((site, self._head.code(site.tree, site.path)) for site in found.sites.values())
+
+    def _of_python(self, code: Code, module: Symbol) -> Iterator[LostName]:
+        head, judge = self._head, self._judge
         package = f"{code.path.removesuffix('.py')}/__init__.py"
-        if found.sites and not head.snapshot.find(package):
-            sites = found.sites.values()
-            judged = {s: certain(verdict, s, head.code(s.tree, s.path)) for s in sites}
-            yield LostName(module, judged)
-    for name, span, written, reason in _withdrawn(code, head.own(code.path), judge):
-        was = judge.names_before.offered(code.path, name)
-        # If the definition itself is gone, that change has the sites.
-        if not isinstance(was, Defined) or _is_gone(was, head, judge):
-            continue
-        found, verdicts = Found(), {}
-        finder.follow(found, base.navigator.references([was.code.symbol(was.main)]))
-        for site in found.sites.values():
-            user = head.code(site.tree, site.path)
-            if (code.path, name) in judge.names.lacking(user, site.span, code.path):
-                verdicts[site] = certain(Verdict(True, f"{module.qualified} {reason}"), site, user)
-        if verdicts:
-            described = {"name": name, "qualified": f"{module.qualified}.{name}", "kind": "import"}
-            yield LostName(replace(module, span=span, signature=written, **described), verdicts)
+        if not (
+            code.path.endswith("__init__.py") or any(map(head.snapshot.find, (code.path, package)))
+        ):
+            gone = Verdict(True, f"the module {module.qualified} is gone")
+            yield LostName(module, {s: certain(gone, s, user) for s, user in self._sites([module])})
+        for name, span, written, reason in _withdrawn(code, head.own(code.path), judge):
+            was = judge.names_before.offered(code.path, name)
+            # If the definition itself is gone, that change has the sites.
+            if isinstance(was, Lost) or (isinstance(was, Defined) and _is_gone(was, head, judge)):
+                continue
+            # A fallback for a failed import is a second definition, and uses link to either.
+            meant = [
+                each.symbol
+                for each in self._base.navigator.named(name)
+                if each.symbol.tree is code.tree and nested(each.symbol) == name
+            ]
+            meant += [was.code.symbol(was.main)] if isinstance(was, Defined) else []
+            verdict = Verdict(True, f"{module.qualified} {reason}")
+            verdicts = {
+                site: certain(verdict, site, user)
+                for site, user in self._sites(meant)
+                if (code.path, name) in judge.names.lacking(user, site.span, code.path)
+            }
+            yield LostName(_offer(module, name, span, written), verdicts)
+
+    def _of_script(self, code: Code, module: Symbol) -> Iterator[LostName]:
+        base, scripts = self._base, self._scripts
+        for name, path, export in self._scripts_before.offered(code.path):
+            kept = scripts.exports(code.path)
+            is_taken = path != code.path  # through `export *`, which the change must have dropped
+            if name in kept.named or (
+                is_taken and kept.stars == self._scripts_before.exports(code.path).stars
+            ):
+                continue
+            if (offers := scripts.way(code.path, name)[0]) is True:
+                continue
+            links = base.navigator.at(code.tree, path, export.span.line, export.span.column)
+            # If the definition itself is gone, that change has the sites.
+            meant = [link.symbol for link in links if self._is_kept(link.symbol)]
+            verdicts, reason = {}, f"{code.path} no longer exports {name}"
+            for site, user in self._sites(meant):
+                if not (taken := import_of(user, site.span)):
+                    continue
+                source = self._scripts_before.source_of(user, taken[0], code.path)
+                if source is None and taken[1] == name:
+                    verdicts[site] = Verdict(None, f"{reason}, and {taken[0]} may mean that file")
+                elif (
+                    source
+                    and (way := scripts.way(source, taken[1]))[0] is not True
+                    and (code.path, name) in way[1]
+                ):
+                    is_sure = way[0] is offers is False
+                    verdict = (
+                        Verdict(True, reason)
+                        if is_sure
+                        else Verdict(None, f"{reason}, unless by a way that is not followed")
+                    )
+                    verdicts[site] = certain(verdict, site, user)
+            span = module.span if is_taken else export.span
+            yield LostName(_offer(module, name, span, f"export {{{name}}}"), verdicts)
+
+    def _is_kept(self, symbol: Symbol) -> bool:
+        is_ours = symbol.tree is self._base.snapshot
+        return not is_ours or nested(symbol) in self._head.own(symbol.path).definitions
+
+
+def _offer(module: Symbol, name: str, span: Span, written: str) -> Symbol:
+    described = {"name": name, "qualified": f"{module.qualified}.{name}", "kind": "import"}
+    return replace(module, span=span, signature=written, **described)
 
 
 def _withdrawn(old: Code, new: Code, judge: Judge) -> Iterator[tuple[str, Span, str, str]]:

@@ -43,7 +43,9 @@ class Unsure:
     reason: str
 
 
-def member_of(side: Side, code: Code, owner: str, name: str) -> Defined | Unsure | None:
+def member_of(
+    side: Side, code: Code, owner: str, name: str, besides: Entry | None = None
+) -> Defined | Unsure | None:
     """None where the type surely has no such member. Bases are tried left to right."""
     unsure, seen, pending = None, set(), [(code, owner)]
     while pending:
@@ -52,7 +54,9 @@ def member_of(side: Side, code: Code, owner: str, name: str) -> Defined | Unsure
             continue
         seen.add((code.tree, code.path, owner))
         if definitions := code.definitions.get(f"{owner}.{name}"):
-            return Defined(code, definitions)
+            found = Defined(code, definitions)
+            if not (besides and found.is_entry(besides)):
+                return found
         if hook := next((each for each in _CATCH_ALL if f"{owner}.{each}" in code.definitions), ""):
             unsure = unsure or Unsure(f"{owner}.{hook} may supply it")
         bases = list(_bases(side, code, owner))

@@ -176,7 +176,11 @@ def _is_copy(old: Entry, new: Entry) -> bool:
 def _is_renamed(old: Entry, new: Entry, lines: Lines | None) -> float:
     hunk = lines.follow(old.main.line) if lines else None
     if isinstance(hunk, Hunk) and new.main.line in hunk.new:
-        return _likeness(old, new) if old.main.kind not in VALUES else old.words == new.words
+        if old.main.kind not in VALUES:
+            return _likeness(old, new)
+        # An entry's words leave out its own name, which its value may hold: `a = source.a`.
+        names = {old.main.name.encode(), new.main.name.encode()}
+        return set((old.words - new.words) + (new.words - old.words)) <= names
     return _is_copy(old, new)
 
 

@@ -59,11 +59,14 @@ def covers(wide: Type, narrow: Type) -> bool:
     return all(any(_holds(other, each) for other in wide) for each in narrow - {"Any", "Never"})
 
 
-def is_only_retyped(old: Entry, new: Entry) -> bool:
-    """For a variable, a property or a class whose header changed."""
+def serves_as_before(old: Entry, new: Entry) -> bool:
+    """For a variable, a property or a class whose header changed. A record may gain defaults."""
     kinds = {old.main.kind, new.main.kind}
     if kinds == {Kind.CLASS}:
-        return _untyped_header(old) == _untyped_header(new) and old.fields == new.fields
+        kept, added = new.fields[: len(old.fields)], new.fields[len(old.fields) :]
+        is_tuple = any(base.endswith("NamedTuple") for base in new.main.supertypes)
+        fits = kept == old.fields and all(optional and not is_tuple for _, optional in added)
+        return fits and _untyped_header(old) == _untyped_header(new)
     if kinds == {Kind.PROPERTY} and len(old.definitions) == len(new.definitions):
         field, runs_alike = "return_type", old.body == new.body
     elif kinds <= VALUES:

@@ -7,6 +7,7 @@ from typing import Any
 import networkx
 
 from symbols.model import Evidence, Symbol, weakest
+from symbols.stopping import in_time, stopped_by
 from symbols.syntax.model import Kind
 from waypost.impact.instances import every
 from waypost.impact.model import Caller, Test
@@ -64,10 +65,13 @@ class Reach:
             self.cut |= len(waiting) > MOST_FOLLOWED
             followed.update(symbol.place for symbol in waiting)
             for symbol in waiting[:MOST_FOLLOWED]:
-                if stop.is_set():
+                try:
+                    with stopped_by(stop):
+                        in_time()
+                        self._follow(symbol)
+                except TimeoutError:
                     self.cut = True
                     return
-                self._follow(symbol)
 
     def _follow(self, symbol: Symbol) -> None:
         navigator = self._head.navigator

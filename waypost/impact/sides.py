@@ -46,7 +46,8 @@ class Code:
     def parsed(self) -> ParsedFile | None:
         """None also where it was past a limit of the parser, which leaves no names."""
         parsed = self.navigator.parsed(self.tree, self.path)
-        return parsed if parsed and (parsed.definitions or len(parsed.references)) else None
+        has_names = parsed and (parsed.definitions or parsed.imports or len(parsed.references))
+        return parsed if has_names else None
 
     @cached_property
     def root(self) -> Node | None:

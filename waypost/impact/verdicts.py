@@ -10,13 +10,14 @@ from symbols.syntax.model import IMPORT, IN_CLASS_BODY, LABEL, MEMBER, Kind
 from waypost.impact.arity import counted
 from waypost.impact.entries import Entry
 from waypost.impact.inheritance import Defined, Unsure, member_of
+from waypost.impact.obligations import fulfilment
 from waypost.impact.other_names import concealment, meaning_of
 from waypost.impact.pairing import Delta
 from waypost.impact.python_calls import Function, function_of
 from waypost.impact.python_fit import override_fit, use_fit
 from waypost.impact.python_names import Lost, Names, Outcome, is_assigned, is_guarded, is_rebound
 from waypost.impact.python_sites import specialisations
-from waypost.impact.python_types import is_only_retyped, is_type_variable
+from waypost.impact.python_types import serves_as_before, is_type_variable
 from waypost.impact.sides import Code, Side, is_test
 from waypost.impact.sites import Affected
 from waypost.planner.targets import snapshot_of
@@ -47,13 +48,15 @@ class Judge:
         self._base, self._head = base, head
         self.names_before, self.names = Names(base, base), Names(head, base)
         self._function = lru_cache(64)(self._function_of)
-        self._retyped = lru_cache(64)(is_only_retyped)
+        self._serves = lru_cache(64)(serves_as_before)
         self._member = lru_cache(256)(self._member_of)
 
     def verdict(self, delta: Delta, site: Affected, *, updated: bool) -> Verdict:
         code = self._head.code(site.tree, site.path)
         if delta.kind in ("removed", "renamed"):
             found = FINE if site.through_base else self._name(delta, site, code, updated)
+        elif delta.kind == "added" and site.relation == "subtype":
+            found = Verdict(*fulfilment(self._head, delta.entry, code, site.span))
         elif delta.kind == "signature" or delta.kind == "added":
             assert delta.new
             found = self._changed(delta.old, delta.new, site, code, updated)
@@ -107,7 +110,7 @@ class Judge:
     ) -> Verdict:
         if old and code.grammar != "python" and (hidden := concealment(old, new, site)):
             return Verdict(*hidden)
-        if old and code.grammar == "python" and self._retyped(old, new):
+        if old and code.grammar == "python" and self._serves(old, new):
             return FINE
         found = self._fit(old, self._function(new), site, code, updated)
         if old and found.breaks is None:
@@ -244,7 +247,12 @@ def with_generics(
 
 def certain(found: Verdict, site: Affected, code: Code) -> Verdict:
     if found.breaks and site.possible:
-        return Verdict(None, f"{found.reason}, but the name here may mean something else")
+        doubt = (
+            "it may derive from"
+            if site.relation in ("subtype", "override")
+            else "the name here may mean"
+        )
+        return Verdict(None, f"{found.reason}, but {doubt} something else")
     if found.breaks and code.grammar == "python" and is_guarded(code, site.span):
         return Verdict(None, f"{found.reason}, but a try statement may catch that")
     return found

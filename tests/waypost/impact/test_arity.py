@@ -31,6 +31,13 @@ wrap(1, 2);
 new Box(1);
 """,
     "b.js": 'import {wrap} from "./a";\nwrap(1, 2);\n',
+    "b.ts": """export function ice(a: object, deep?: boolean): object
+export function ice(a: any, deep = false) { return a }
+export function pick(a: string): string
+export function pick(a: number, b: number): number
+export function pick(a: any, b?: any) { return a }
+ice({}); ice({}, true); pick("x"); pick(1, 2);
+""",
     "a.rs": """struct Tank;
 impl Tank {
     fn fill(&self, litres: u32) {}
@@ -78,6 +85,9 @@ def reader(module_sources):
         ("a.ts", "b: number)", "b: number, c: void)", [False, None]),
         ("a.ts", "size: number", "size: number, depth: number", [True]),
         ("a.rs", "litres: u32", "litres: u32, slowly: bool", [True, True]),
+        ("b.ts", "deep?: boolean", "deep: boolean", [True, False]),
+        ("b.ts", "a: string)", "a: string, b: string)", [True, None]),
+        ("b.ts", "a: any, b?", "c: any, b?", [False, False]),
         ("a.rs", "litres: u32", "amount: u32", [False, False]),
         ("a.rs", "fill(&self, l", "fill(&mut self, l", [None, None]),
         ("A.java", "int grams", "int grams, int times", [True]),
@@ -89,5 +99,5 @@ def test_a_changed_header(reader, path, old, new, verdicts):
     texts = (text.splitlines(True) for text in (FILES[path], FILES[path].replace(old, new, 1)))
     patch = "".join(unified_diff(*texts, f"a/{path}", f"b/{path}")).encode()
     (change,) = reader.ask(lambda view: impact(view, Request("code", patch=patch))).changes
-    sites = sorted(change.references, key=lambda site: (site.path, site.line))
+    sites = sorted(change.references, key=lambda site: (site.path, site.line, site.column))
     assert [site.breaks for site in sites if site.relation != "import"] == verdicts, sites

@@ -8,10 +8,12 @@ import pytest
 from waypost.cli.main import main
 from waypost.corpus.data import DataFolder
 from waypost.corpus.overlay import Edit
+from waypost.impact import brief
 from waypost.impact.analysis import analyse
 from waypost.impact.commits import laid_over
 from waypost.impact.comparison import Comparison
 from waypost.impact.model import End, Request
+from waypost.impact.reports import phrases
 from waypost.planner.reader import Reader
 
 VERDICTS = {"breaks": True, "unsure": None, "fine": False}
@@ -846,4 +848,149 @@ def test_a_function_that_takes_all_it_took_breaks_no_use(check):
         later = f  # fine
         f(*range(1))  # fine
         g(*range(2))  # unsure
+    """)
+
+
+def test_a_name_that_a_script_no_longer_passes_on_breaks_its_importers(check):
+    check(
+        """
+        #- package.json
+        {"name": "kit", "main": "dist/kit.js"}
+        #- src/core.ts
+        export function a() {}
+        export function b() {}
+        export function c() {}
+        #- src/more.ts
+        export function d() {}
+        #- src/kit.ts
+        export { «a, »»b as «old»fresh» } from "./core"
+        «export { c } from "./core"»»
+        «export * from "./more"»»
+        «»export * from "./own"»
+        #- src/own.ts
+        export { c } from "./core"
+        #- src/outer.ts
+        export * from "./kit"
+        #- app.ts
+        import { a } from "./src/kit"  // breaks
+        import { old } from "./src/kit.js"  // breaks
+        import { c } from "./src/kit"
+        import { d } from "./src/outer"  // breaks
+        a()  // breaks
+        #- user.ts
+        import { a } from "kit"  // breaks
+        import { d } from "kit/extra"  // unsure
+        import * as kit from "kit"
+        kit.a()  // breaks
+        #- direct.ts
+        import { a } from "./src/core"
+        """,
+        *("removed kit.kit.a", "removed kit.kit.old", "removed kit.kit.d"),
+    )
+
+
+def test_a_dropped_re_export_breaks_though_the_name_has_a_fallback(check):
+    answer = check("""
+        #- pkg/__init__.py
+        from .inner import a«, b»»
+        #- pkg/inner/__init__.py
+        from .core import a
+        try:
+            from .core import b
+        except ImportError:
+            from .stub import b
+        #- pkg/inner/core.py
+        def a(): ...
+        def b(): ...
+        #- pkg/inner/stub.py
+        def b(): ...
+        #- app.py
+        from pkg import b  # unsure
+    """)
+    assert [each.symbol for each in answer.changes] == ["pkg.b"]
+
+
+def test_a_new_member_without_a_body_must_be_implemented(check):
+    check("""
+        #- m.py
+        from abc import ABC, abstractmethod
+        class Store(ABC):
+            def get(self): ...
+            «»@abstractmethod
+            def put(self): ...
+            def extra(self): ...»
+        class Disk(Store): ...  # breaks
+        class Full(Store):  # fine
+            def put(self): ...
+        class Half(Store, ABC): ...  # fine
+        #- a.ts
+        interface Shape { area(): number«»; edges(): number; tint?: string» }
+        class Square implements Shape { area() { return 1 } }  // breaks
+        abstract class Part implements Shape { area() { return 1 } }  // fine
+        class Far extends Unknown implements Shape {}  // unsure
+        #- Sink.java
+        interface Sink {
+            void open();
+            «»void close();
+            default void flush() {}»
+        }
+        class Pipe implements Sink { public void open() {} }  // breaks
+        class Shut { public void close() {} }
+        class Door extends Shut implements Sink { public void open() {} }  // fine
+        #- lib.rs
+        trait Pump { fn on(&self); «»fn off(&self); fn idle(&self) {}» }
+        struct Hand;
+        impl Pump for Hand { fn on(&self) {} }  // breaks
+        struct Motor;  // fine
+        impl Pump for Motor { fn on(&self) {} «»fn off(&self) {}» }
+        #- p/a.go
+        package p
+        type Value interface {
+            Show() string
+            «»Reset()»
+        }
+        type count int  // unsure
+        func (c count) Show() string { return "" }
+        type list struct{}  // fine
+        func (l list) Show() string { return "" }
+        func (l list) Reset() {}
+        type other struct{}
+    """)
+
+
+def test_a_value_that_holds_its_own_name_is_known_when_renamed(check):
+    check("#- a.ts\nexport const «make»create» = kit.make\n", "renamed a.create")
+
+
+def test_a_long_signature_shows_the_parameters_that_changed(impact):
+    others = ", ".join(f"option_{number}=None" for number in range(20))
+    answer, _ = impact(f"#- m.py\ndef f({others}, «old»new»=1, last=2): ...\n")
+    assert phrases.signatures(answer.changes[0]) == ("def f(…, old=1, …", "def f(…, new=1, …")
+
+
+def test_one_symbols_broken_sites_do_not_crowd_out_the_next(impact):
+    answer, _ = impact("#- m.py\ndef f(«»a»): ...\ndef g(«»a»): ...\ng()\n" + "f()\n" * 30)
+    lines = list(brief.lines(answer, lambda _, text: text))
+    assert lines.index("m.g has a new signature  r:m.py:2") < 15
+    assert len({line for line in lines if "BREAKS" in line}) == 31
+
+
+def test_a_record_may_gain_a_field_with_a_default(check):
+    check("""
+        #- m.py
+        @dataclass
+        class A:
+            x: int
+            «»y: int = 0
+            z: list = field(default_factory=list)»
+        @dataclass
+        class B:
+            x: int
+            «»y: int = field(repr=False)»
+        class C(NamedTuple):
+            x: int
+            «»y: int = 0»
+        A(1)  # fine
+        B(1)  # unsure
+        [x] = C(1)  # unsure
     """)

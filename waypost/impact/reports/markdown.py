@@ -74,10 +74,8 @@ def _finding(change: Change) -> str:
 
 def _signatures(change: Change) -> str:
     place = f"In {code(f'{change.path}:{change.line}')}"
-    if change.was and change.change == "signature" and change.was.signature != change.signature:
-        return (
-            f"{place}:\n\n- Before: {code(change.was.signature)}\n- After: {code(change.signature)}"
-        )
+    if both := phrases.signatures(change):
+        return f"{place}:\n\n- Before: {code(both[0])}\n- After: {code(both[1])}"
     return f"{place}."
 
 

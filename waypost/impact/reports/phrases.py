@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Callable, Iterable
+from itertools import takewhile
+from operator import eq
 
 from waypost.impact.model import Change, End, Impact, Reference
 from waypost.planner import wording
 from waypost.planner.wording import counted
 
 _BY_ID = re.compile(r"[0-9a-f]{7,64}([~^]\d*)*")
+_LONGEST_SIGNATURE = 120
 _HAPPENED = {
     "added": "was added",
     "removed": "was removed",
@@ -65,6 +68,32 @@ def subject(change: Change, quoted: Callable[[str], str]) -> str:
         return f"{quoted(was.symbol)} was renamed to {quoted(change.symbol)}"
     target = change.path if change.symbol == was.symbol else change.symbol
     return f"{quoted(was.symbol)} was moved to {quoted(target)}"
+
+
+def signatures(change: Change) -> tuple[str, ...]:
+    """The old and the new one, if they differ. Long ones keep only the parameters that do."""
+    if not change.was or change.change != "signature" or change.was.signature == change.signature:
+        return ()
+    both = [" ".join(each.split()) for each in (change.was.signature, change.signature)]
+    if max(map(len, both)) <= _LONGEST_SIGNATURE:
+        return tuple(both)
+    split = [re.split(r"(?<=, )|(?<=\()", each) for each in both]
+    start = _shared(*split)
+    end = _shared(*(parts[start:][::-1] for parts in split))
+    opening = split[0][0] * (start > 0) + "…, " * (start > 1)
+    return tuple(
+        opening + "".join(parts[start : len(parts) - end]) + "…" * (end > 0) for parts in split
+    )
+
+
+def _shared(one: list[str], other: list[str]) -> int:
+    return len(list(takewhile(bool, map(eq, one, other))))
+
+
+def step(symbol: str) -> str:
+    """Its name, with its class if it has one, since methods are often namesakes."""
+    *_, owner, name = f".{symbol}".split(".")
+    return f"{owner}.{name}" if owner[:1].isupper() else name
 
 
 def evidence(site: Reference) -> str:
