@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from functools import partial
 from typing import NamedTuple
 from urllib.parse import quote, urlencode
 
@@ -10,10 +11,10 @@ from fastapi.responses import RedirectResponse
 from fastapi.routing import iter_route_contexts
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import cookie_parser
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from waypost.access import callers
-from waypost.access.callers import OWNER, Forbidden, Unauthorized
+from waypost.access.callers import OWNER, Caller, Forbidden, Unauthorized
 from waypost.access.gate import Admitted, Gate
 from waypost.access.hosts import HostAnswers
 from waypost.access.limits import Limiter
@@ -21,6 +22,7 @@ from waypost.errors import WaypostError
 from web.callers import CALLER, DEMAND, TURN, UNLIMITED
 from web.failures import refusal
 from web.origins import Headers, is_foreign, is_local
+from web.replies import PrivateReply
 
 COOKIE = "waypost_session"
 SIGN_IN = "/sign-in"
@@ -59,7 +61,7 @@ class Guard:
             self._prepare(scope["app"])
         if scope["type"] == "lifespan":
             return await self._app(scope, receive, send)
-        headers, mark, turn = dict(scope["headers"]), self._mark(scope), None
+        headers, mark, turn, reply = dict(scope["headers"]), self._mark(scope), None, None
         try:
             try:
                 if self._is_open(scope, headers) and mark.demand:
@@ -67,12 +69,11 @@ class Guard:
                 elif mark.demand:
                     admitted, secret = self._admit(headers)
                     caller = scope[CALLER] = admitted.caller
-                    turn, send = self._limiter.begin(caller.user), _privately(send)
+                    turn = self._limiter.begin(caller.user)
+                    send = reply = PrivateReply(send, partial(self._confirm, scope, headers))
                     caller.demand(mark.demand)
                     if caller.hosts:
-                        scope[CALLER] = self._hosts.recent(admitted) or await run_in_threadpool(
-                            self._hosts.ask, admitted, secret
-                        )
+                        scope[CALLER] = await self._with_hosts(admitted, secret)
                 elif not mark.unlimited:
                     # Behind a proxy all strangers have one address, so each route counts its own.
                     turn = self._limiter.begin((mark.path, (scope.get("client") or "?")[0]))
@@ -82,9 +83,26 @@ class Guard:
             except WaypostError as error:
                 return await _refusal(error, scope, headers)(scope, receive, send)
             return await self._app(scope, receive, send)
+        except Exception:
+            if not (reply and reply.withdrawn):
+                raise
         finally:
             if turn:
                 turn.end()
+
+    async def _with_hosts(self, admitted: Admitted, secret: bytes) -> Caller:
+        return self._hosts.recent(admitted) or await run_in_threadpool(
+            self._hosts.ask, admitted, secret
+        )
+
+    async def _confirm(self, scope: Scope, headers: Headers) -> None:
+        """Raises if the caller has lost anything since this request was admitted."""
+        if scope["method"] == "DELETE":  # it tells nothing, and may itself be the revocation
+            return
+        admitted, secret = self._admit(headers)
+        now = await self._with_hosts(admitted, secret) if admitted.caller.hosts else admitted.caller
+        if not now.keeps(scope[CALLER]):
+            raise Forbidden("your grants changed while this was being answered; ask again")
 
     def _is_open(self, scope: Scope, headers: Headers) -> bool:
         """Refuses what no token could make acceptable."""
@@ -129,18 +147,6 @@ class Guard:
         if cookie := cookie_parser(headers.get(b"cookie", b"").decode("latin-1")).get(COOKIE):
             return self._gate.admit(secret := cookie.encode(), session=True), secret
         raise Unauthorized("this needs a token: send `Authorization: Bearer TOKEN`")
-
-
-def _privately(send: Send) -> Send:
-    """A cache would hand one caller's answer to the next, or outlive a revocation."""
-
-    async def sending(message: Message) -> None:
-        if message["type"] == "http.response.start":
-            kept = [each for each in message.get("headers", ()) if each[0] != b"cache-control"]
-            message["headers"] = [*kept, (b"cache-control", b"no-store")]
-        await send(message)
-
-    return sending
 
 
 def _refusal(error: WaypostError, scope: Scope, headers: Headers) -> Response:

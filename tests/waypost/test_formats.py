@@ -120,8 +120,19 @@ def test_a_newer_format_is_refused_and_left_as_it_is(waypost, pattern):
 def test_no_kind_of_file_is_missing_from_these_tests(waypost):
     # The settings are the user's own, and a mirror is git's. The rest are empty, or tested below.
     others = ("waypost.toml", "mirrors/*/**/*", "locks/*", "access/closed", "keys/records.pem")
+    others += ("families/*/*.spare",)
     known = {path for pattern in (*FORMATS, *others) for path in waypost.data.glob(pattern)}
     assert {path for path in waypost.data.rglob("*") if path.is_file()} <= known
+
+
+@pytest.mark.parametrize("newer", ["manifest", "spare"])
+def test_a_rebuild_does_not_take_a_newer_format_for_damage(waypost, newer):
+    [manifest] = waypost.data.glob("families/*/*.manifest")
+    [path] = waypost.data.glob(f"families/*/*.{newer}")
+    in_json(path)
+    if path != manifest:
+        manifest.unlink()
+    assert f"{path} was written by a newer Waypost" in waypost("index", "--rebuild").err
 
 
 def test_a_newer_note_of_a_job_is_refused(waypost):

@@ -36,6 +36,13 @@ class Caller:
         if scope not in self.scopes:
             raise Forbidden(f"this needs a token with the {scope} scope")
 
+    def keeps(self, earlier: "Caller") -> bool:
+        """Whether the same credential still has all that it was granted."""
+        now, then = self.access, earlier.access
+        if not (now and then) or now is then:
+            return now is then
+        return now.globs >= then.globs and now.locations >= then.locations
+
 
 # Whoever can read the data folder, or reach a server that has never had a token.
 OWNER = Caller("", frozenset(SCOPES), None, "owner")

@@ -71,6 +71,11 @@ def index_sources(
         )
     targets: dict[str, Target] = {}
     failures: dict[str, SourceError] = {}
+    emptied: list[Target] = []
+    if rebuild:
+        from waypost.indexing.repair import repair_manifests
+
+        emptied = repair_manifests(data, TerminalProgress())
     for source in options.sources:
         try:
             target = _target(data, source, options.name, symbols)
@@ -90,6 +95,7 @@ def index_sources(
         )
         for target in targets.values()
     ]
+    asked += (target for target in emptied if target.name not in targets)
     outcome = TextOutcome()
     if asked:
         scip = [Path(file) for file in options.scip]

@@ -3,7 +3,7 @@
 import os
 import shutil
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -25,8 +25,6 @@ T = TypeVar("T")
 # A reader learns of another machine's publication this much later, at most.
 _FRESH_SECONDS = 0.1
 _AT_ONCE = 16
-# A newer file may belong to a publication that whoever tidies has not heard of.
-_YOUNG_SECONDS = 10
 _ABANDONED_SECONDS = 3600
 
 
@@ -126,8 +124,14 @@ class Copies:
             self._asked = -inf
             raise
 
-    def tidy(self, kept: Mapping[str, tuple[str, Manifest]]) -> None:
-        """Deletes the copies that these manifests, given with their names, do not need."""
+    def tidy(
+        self, kept: Mapping[str, tuple[str, Manifest]], before: float, retired: Container[str] = ()
+    ) -> None:
+        """Deletes the copies that these manifests, given with their names, do not need.
+
+        One that was not there `before` they were current may belong to a later publication, and
+        stays unless it is known to be `retired`.
+        """
         root, now = self.data.root, time.time()
         for folder in (*root.glob("families/*"), *root.glob("outlines/*")):
             name, manifest = kept.get(folder.name, ("", Manifest()))
@@ -136,7 +140,9 @@ class Copies:
             with suppress(OSError):
                 needed = {name, *manifest.files()}
                 spare = [each for each in folder.iterdir() if each.name not in needed]
-                old = [each for each in spare if now - each.stat().st_mtime > _YOUNG_SECONDS]
+                old = [
+                    each for each in spare if each.name in retired or each.stat().st_mtime < before
+                ]
                 if old or not (name or spare):
                     with locked(self.data, folder.name, wait=False):  # or a writer is there
                         for each in old:

@@ -20,6 +20,8 @@ PATIENCE_SECONDS = 2
 # A family that has moved is kept until every front has heard of that.
 LINGER_SECONDS = 5
 _RETRY_SECONDS = 2
+# A newer file may belong to a publication that this worker has not heard of.
+_YOUNG_SECONDS = 10
 _AT_ONCE = 4
 
 log = logging.getLogger("distributed.waypost")
@@ -92,7 +94,7 @@ class Holdings:
             family, published = copy.ready, kept[id][1].published if id in kept else 0
             if family and family.manifest.published >= published:
                 kept[id] = name, family.manifest
-        self._copies.tidy(kept)
+        self._copies.tidy(kept, before=time.time() - _YOUNG_SECONDS)
 
     def discard(self, family: str) -> None:
         with self._lock:

@@ -15,6 +15,7 @@ from waypost.cluster.outlines import Outlined
 from waypost.cluster.settings import ClusterSettings
 from waypost.cluster.spread import Spread
 from waypost.corpus.data import DataFolder, Family
+from waypost.corpus.ledger import Ledger
 from waypost.corpus.manifest import FamilyEntry, Manifest
 from waypost.errors import BadRequest
 from waypost.indexing.progress import Progress
@@ -43,7 +44,7 @@ class Cluster:
 
     def families(self, known: Mapping[str, Family]) -> dict[str, Family]:
         """What is published now, by the name of each manifest. Those in `known` are kept."""
-        entries = self.copies.catalogue().families
+        asked, entries = time.time(), self.copies.catalogue().families
         families = {each.manifest: known.get(each.manifest) for each in entries.values()}
 
         def add(id: str) -> None:
@@ -55,8 +56,16 @@ class Cluster:
         together(add, [id for id, entry in entries.items() if entry.manifest not in known])
         found = {name: family for name, family in families.items() if family}
         if self.is_front:
-            self.copies.tidy({each.id: (name, each.manifest) for name, each in found.items()})
+            kept = {each.id: (name, each.manifest) for name, each in found.items()}
+            earlier = {file for each in known.values() for file in each.manifest.files()}
+            self.copies.tidy(kept, asked, retired=earlier.union(known))
         return found
+
+    def tidy(self) -> None:
+        """Deletes this machine's copies of whatever is no longer published."""
+        asked, ledger = time.time(), Ledger(self.copies.data)
+        ledger.refresh()
+        self.copies.tidy(ledger.manifests, asked)
 
     def searcher(self, selection: Selection) -> Searcher:
         return Spread(selection, self.link, self.copies)

@@ -12,9 +12,9 @@ from trigram.errors import CorruptIndex
 from trigram.segment import Segment
 from trigram.table import Table
 from waypost.cluster.settings import ClusterSettings, cluster_settings
-from waypost.corpus.formats import decode_file
+from waypost.corpus.formats import Damaged, decode_file
 from waypost.corpus.manifest import FORMAT, Catalogue, Manifest
-from waypost.errors import BadRequest, StorageError
+from waypost.errors import BadRequest
 
 if TYPE_CHECKING:
     from waypost.cluster.member import Cluster
@@ -25,8 +25,8 @@ CONFIG_NAME = "waypost.toml"
 DAMAGE = (CorruptIndex, FormatError, FileNotFoundError)
 
 
-def damaged(error: Exception) -> StorageError:
-    return StorageError(f"{error}; `waypost index --rebuild` repairs it")
+def damaged(error: Exception | str) -> Damaged:
+    return Damaged(f"{error}; `waypost index --rebuild` repairs it")
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +92,10 @@ class DataFolder:
 
     def manifest(self, family: str, name: str) -> Manifest:
         path = self._readable(family) / name
-        return decode_file(path, path.read_bytes(), Manifest, FORMAT)
+        try:
+            return decode_file(path, path.read_bytes(), Manifest, FORMAT)
+        except Damaged as error:
+            raise damaged(error) from error
 
     def family(self, family: str, manifest: Manifest, earlier: Family | None = None) -> Family:
         """Maps a family's files, keeping the segments that `earlier` has mapped already."""

@@ -14,6 +14,7 @@ from msgspec import Struct
 from waypost.corpus.decoding import decoded
 from waypost.corpus.files import SUBMODULE, SYMLINK, original, printable
 from waypost.corpus.git_command import empty_tree, finish_git, start_git
+from waypost.corpus.manifest import REQUEST_KINDS, Repository
 from waypost.errors import NotFound, SourceError
 
 FULL_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
@@ -68,6 +69,21 @@ def find_commit(folder: str, id: str) -> Commit | None:
         return None
     # git peels a tag to its commit, and says nothing about a blob.
     return found[0] if found and found[0].id == id else None
+
+
+def is_kept(folder: str, id: str, record: Repository) -> bool:
+    """Whether a branch, a tag, a merge request or an indexed revision leads to this commit.
+
+    git holds others too, which nobody has published or which were taken back: a stash, and what a
+    force push or a rewrite of history left behind.
+    """
+    if not find_commit(folder, id):
+        return False
+    refs = ("--branches", "--tags", "--remotes", *(f"--glob=refs/{k}" for k in REQUEST_KINDS))
+    options = ("--ignore-missing", "--max-count=1", "--stdin", id, "--not", "HEAD", *refs, "--")
+    indexed = (f"^{revision.commit}" for revision in record.revisions if revision.commit)
+    process = start_git(folder, "rev-list", *options, fed=True)
+    return not finish_git(process, timeout=_SECONDS, lines=indexed)
 
 
 def log(

@@ -2,9 +2,8 @@
 
 from collections.abc import Collection, Hashable
 
-from waypost.corpus.data import DataFolder
+from waypost.corpus.data import DataFolder, damaged
 from waypost.corpus.manifest import Manifest, Repository
-from waypost.errors import StorageError
 
 
 class Ledger:
@@ -14,7 +13,7 @@ class Ledger:
         self._data = data
         self._wanted = families
         self._generation: Hashable = None
-        self._by_name: dict[str, Manifest] = {}
+        self.manifests: dict[str, tuple[str, Manifest]] = {}  # each family's, with its name
         self.families: dict[str, Manifest] = {}
         self.records: dict[str, Repository] = {}
 
@@ -24,17 +23,18 @@ class Ledger:
             entries = self._data.catalogue().families
             ids = [id for id in entries if self._wanted is None or id in self._wanted]
             names = {id: entries[id].manifest for id in ids}
+            known = dict(self.manifests.values())
             try:
                 self.families = {
-                    id: self._by_name.get(name) or self._data.manifest(id, name)
+                    id: known.get(name) or self._data.manifest(id, name)
                     for id, name in names.items()
                 }
             except FileNotFoundError as error:
                 if generation == self._data.generation():
-                    raise StorageError(f"{error.filename} is missing from the index") from error
+                    raise damaged(f"{error.filename} is missing from the index") from error
                 continue
             self._generation = generation
-            self._by_name = {names[id]: manifest for id, manifest in self.families.items()}
+            self.manifests = {id: (names[id], each) for id, each in self.families.items()}
             manifests = self.families.values()
             self.records = {each.name: each for one in manifests for each in one.repositories}
             return True

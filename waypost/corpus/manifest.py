@@ -2,6 +2,7 @@
 
     catalogue.json           names each family's current manifest; replacing it publishes
     families/ID/*.manifest   a family's repositories, and the names of the files below
+    families/ID/*.spare      the manifest again, with only what its sources cannot tell
     families/ID/*.segment    unique texts with their postings
     families/ID/*.table      every repository's rows: path, key, language, flags and score
     families/ID/*.duckdb     symbols, from one SCIP run or from syntax
@@ -118,6 +119,12 @@ class Repository(Struct, frozen=True, omit_defaults=True):
             return False
         return working is self.revisions[0] or settings.vouched in (working.name, working.commit)
 
+    def bare(self) -> "Repository":
+        """Without all that can be made again from its source."""
+        given = Symbols(runs=tuple(run for run in self.symbols.runs if run.given))
+        asked = self.name, self.kind, self.location, self.settings
+        return Repository(*asked, self.added, self.added, lineage=self.lineage, symbols=given)
+
     def run_label(self, revision: Revision) -> str:
         """As `Run.revision` has it. The default branch keeps its runs when it is renamed."""
         return "" if revision.name == self.revisions[0].name else revision.name
@@ -136,13 +143,17 @@ class Manifest(Struct, frozen=True):
     table: str = ""
     syntax: tuple[str, ...] = ()
     routes: str = ""
+    spare: str = ""  # holds `bare()`, so it is written only when sources or settings change
     deltas: int = 0  # publications since the segments were last tidied
     published: float = 0
     retired: tuple[str, ...] = ()  # what the manifest before this one needed and this one does not
 
     def files(self) -> set[str]:
         runs = (run.file for each in self.repositories for run in each.symbols.runs)
-        return {*self.segments, self.table, *self.syntax, self.routes, *runs} - {""}
+        return {*self.segments, self.table, *self.syntax, self.routes, self.spare, *runs} - {""}
+
+    def bare(self) -> "Manifest":
+        return Manifest(repositories=tuple(each.bare() for each in self.repositories))
 
     def repository(self, name: str) -> Repository | None:
         return next((each for each in self.repositories if each.name == name), None)
@@ -162,6 +173,7 @@ class FamilyEntry(Struct, frozen=True):
     lineages: tuple[str, ...]
     files: int
     size: int
+    spare: str = ""
 
 
 class Catalogue(Struct, frozen=True):

@@ -1,8 +1,8 @@
 """From the names that a caller gives to commits, and from commits to snapshots.
 
 The owner may name whatever git knows. Anyone else gets what the pages would show them: indexed
-revisions, full ids, their ancestors, and a mirror's refs. A checkout's stash and private branches
-are none of those.
+revisions, full ids that a ref leads to, their ancestors, and a mirror's refs. A checkout's stash
+and the names of its private branches are none of those.
 """
 
 import re
@@ -12,7 +12,7 @@ from functools import cached_property
 
 from waypost.corpus.git_command import git_line
 from waypost.corpus.git_source import GitSource
-from waypost.corpus.history import FULL_ID
+from waypost.corpus.history import FULL_ID, is_kept
 from waypost.corpus.manifest import REQUEST_KINDS
 from waypost.corpus.overlay import Edit, Overlay, committed_edits
 from waypost.corpus.source import git_folder
@@ -47,7 +47,7 @@ class Commits:
     def _start(self, name: str) -> str:
         record, owner = self._record, self._view.access is None
         if FULL_ID.fullmatch(name):
-            return name
+            return name if owner or is_kept(self._folder, name, record) else ""
         if name == "HEAD":
             return self._view.snapshot(record.name).commit
         if owner and (commit := self._parse(name)):

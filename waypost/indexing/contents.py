@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from trigram.segment import Segment
 from trigram.table import Kept, Row, write_table
-from waypost.corpus.manifest import Manifest, Repository, Symbols
+from waypost.corpus.manifest import Manifest, Repository
 from waypost.indexing.publish import FamilyEdit
 
 
@@ -33,9 +33,7 @@ class Contents:
         self.repositories: dict[str, Stored] = {}
         self._manifest = Manifest() if blank else edit.manifest
         for repository in edit.manifest.repositories if blank else ():
-            given = Symbols(runs=tuple(run for run in repository.symbols.runs if run.given))
-            emptied = replace(repository, revisions=(), stamps={}, symbols=given)
-            self.repositories[repository.name] = Stored(emptied, {})
+            self.repositories[repository.name] = Stored(repository.bare(), {})
         if edit.entry and not blank:
             family = edit.data.family(edit.family, edit.manifest)
             self.segments = family.segments

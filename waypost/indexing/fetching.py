@@ -2,7 +2,7 @@
 
 import shutil
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import partial
@@ -99,6 +99,13 @@ class Fetcher:
             return self.client(hosted.host).open_requests(hosted.project)
         except ConfigError as error:
             raise SourceError(str(error)) from error
+
+
+def drop_mirrors(data: DataFolder, names: Iterable[str]) -> None:
+    for name in names:
+        if mirror_folder(data, name).exists():
+            with mirror_lock(data, name):
+                shutil.rmtree(mirror_folder(data, name), ignore_errors=True)
 
 
 def sweep_mirrors(data: DataFolder) -> None:

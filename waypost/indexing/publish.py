@@ -92,17 +92,18 @@ def _outside_name(folder: Path) -> str:
 class FamilyEdit:
     """One writer's turn at a family."""
 
-    def __init__(self, data: DataFolder, family: str) -> None:
+    def __init__(self, data: DataFolder, family: str, stand_in: Manifest | None = None) -> None:
+        """`stand_in` takes the place of a manifest that cannot be read."""
         self.data = data
         self.family = family
         self.folder = data.family_folder(family)
         self._syncs: list[Future[None]] = []
-        self._read()
+        self._read(stand_in)
 
-    def _read(self) -> None:
+    def _read(self, stand_in: Manifest | None = None) -> None:
         self._catalogue = self.data.catalogue()
         self.entry = self._catalogue.families.get(self.family)
-        self.manifest = (
+        self.manifest = stand_in or (
             self.data.manifest(self.family, self.entry.manifest) if self.entry else Manifest()
         )
 
@@ -143,6 +144,11 @@ class FamilyEdit:
         """Makes a manifest and its files durable."""
         if not manifest.repositories:
             return None, Manifest()
+        spare = self.manifest.spare
+        if not spare or manifest.bare() != self.manifest.bare():
+            with self.create(".spare") as (spare, file):
+                file.write(msgspec.json.encode(manifest.bare()))
+        manifest = replace(manifest, spare=spare)
         before = self.manifest.files() | ({self.entry.manifest} if self.entry else set())
         retired = tuple(sorted(before - manifest.files()))
         manifest = replace(manifest, published=time.time(), retired=retired)
@@ -182,6 +188,7 @@ class FamilyEdit:
             lineages=tuple(sorted({each.lineage for each in repositories if each.lineage})),
             files=sum(each.revisions[0].files for each in repositories if each.revisions),
             size=sum(map(self._size, manifest.segments)),
+            spare=manifest.spare,
         )
 
     def _size(self, name: str) -> int:
@@ -209,12 +216,14 @@ def with_entries(catalogue: Catalogue, entries: Mapping[str, FamilyEntry | None]
 
 
 @contextmanager
-def editing(data: DataFolder, family: str, *, wait: bool = True) -> Iterator[FamilyEdit]:
+def editing(
+    data: DataFolder, family: str, *, wait: bool = True, stand_in: Manifest | None = None
+) -> Iterator[FamilyEdit]:
     with ExitStack() as stack:
         try:
             stack.enter_context(locked(data, family, wait=wait, everywhere=True))
             (data.subfolder("families") / family).mkdir(exist_ok=True)
-            edit = FamilyEdit(data, family)
+            edit = FamilyEdit(data, family, stand_in)
             stack.callback(edit.sweep)
             yield edit
         except BlockingIOError:

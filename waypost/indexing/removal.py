@@ -1,6 +1,5 @@
 """Takes a repository out of the index, and its content off the disk."""
 
-import shutil
 from collections.abc import Collection
 
 from msgspec.structs import replace
@@ -8,10 +7,9 @@ from msgspec.structs import replace
 from waypost.corpus.data import DataFolder
 from waypost.corpus.ledger import published
 from waypost.corpus.manifest import Manifest, Symbols
-from waypost.corpus.source import mirror_folder
 from waypost.errors import no_repository
 from waypost.indexing.contents import Contents
-from waypost.indexing.fetching import mirror_lock
+from waypost.indexing.fetching import drop_mirrors
 from waypost.indexing.publish import editing, locked, note_seen, sweep_abandoned
 from waypost.indexing.tidy import repack
 
@@ -31,10 +29,9 @@ def remove(data: DataFolder, names: Collection[str]) -> None:
             _forget_borrowed(data, name)
     sweep_abandoned(data)
     note_seen(data, {})
-    for name in names:
-        if mirror_folder(data, name).exists():
-            with mirror_lock(data, name):
-                shutil.rmtree(mirror_folder(data, name), ignore_errors=True)
+    if data.cluster:
+        data.cluster.tidy()
+    drop_mirrors(data, names)
 
 
 def _remove_from(data: DataFolder, family: str, names: set[str]) -> None:

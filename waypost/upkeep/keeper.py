@@ -24,7 +24,7 @@ from waypost.corpus.ledger import Ledger
 from waypost.corpus.refs import refs_stamp
 from waypost.corpus.source import mirror_folder
 from waypost.errors import WaypostError
-from waypost.indexing.fetching import AT_ONCE, Fetcher, sweep_mirrors
+from waypost.indexing.fetching import AT_ONCE, Fetcher, drop_mirrors, sweep_mirrors
 from waypost.indexing.listing import Listing, apply_listing, list_sources
 from waypost.indexing.placing import FAMILY_REPOSITORIES
 from waypost.indexing.publish import note_seen
@@ -55,6 +55,7 @@ class Keeper:
         self._polls = ThreadPoolExecutor(AT_ONCE)
         self._hurried = ThreadPoolExecutor(AT_ONCE // 2)  # never behind thousands of polls
         self._queued: set[tuple[str, bool, bool]] = set()
+        self._known = self._ledger.records
         self._listing = Listing()
         self._added: dict[str, Target] = {}
         self._listed = False
@@ -87,6 +88,9 @@ class Keeper:
 
     def _turn(self) -> None:
         self._ledger.refresh()
+        if self._data.cluster and self._known is not (records := self._ledger.records):
+            drop_mirrors(self._data, self._known.keys() - records)  # removed on another front
+            self._known = records
         self._keep_time()
         self._publish()
         try:

@@ -10,9 +10,10 @@ from msgspec import Meta, Struct
 
 from waypost.corpus.data import DataFolder
 from waypost.corpus.files import DELETED, original, printable
-from waypost.corpus.history import FULL_ID
+from waypost.corpus.history import FULL_ID, is_kept
 from waypost.corpus.manifest import Repository
 from waypost.corpus.overlay import Edit, Overlay, committed_edits
+from waypost.corpus.source import git_folder
 from waypost.errors import BadRequest, SourceError, TooLarge, UnknownCommit
 from waypost.indexing.target import Target
 from waypost.planner.view import Overlays
@@ -124,7 +125,7 @@ def _lay(data: DataFolder, record: Repository, held: _Held, below: Overlay | Non
     if not record.working:
         raise BadRequest(f"{record.name} has not been indexed yet")
     commit = held.commit or ("" if below else record.revisions[0].commit)
-    key = record.working.commit, commit or below
+    key = record.version, record.working.commit, commit or below
     if not held.made or held.made[0] != key:
         base = below if below and not commit else _up_to(data, record, commit)
         held.made = key, Overlay({**base.edits, **held.edits}, base.branch, base.commit, base.error)
@@ -142,7 +143,8 @@ def _up_to(data: DataFolder, record: Repository, commit: str) -> Overlay:
     )
     try:
         source = Target.of(record).open(data)
-        entries = source.changes(record.working.commit, commit)
+        kept = (folder := git_folder(data, record)) and is_kept(folder, commit, record)
+        entries = source.changes(record.working.commit, commit) if kept else None
     except SourceError:
         entries = None
     if entries is None:

@@ -15,6 +15,7 @@ from starlette.testclient import TestClient
 from bench.cluster_rig import front
 from waypost.access import tokens
 from waypost.cluster import roster
+from waypost.corpus.data import DataFolder
 from waypost.indexing.publish import locked
 from waypost.planner.checkouts import CheckoutsNow
 from waypost.planner.reader import Reader
@@ -124,6 +125,47 @@ def test_the_commands_index_search_and_remove_on_a_cluster(world, waypost, sourc
     assert waypost.search("zebra")["coverage"]["complete"]
     assert waypost.hits("search", "zebra") == []
     assert set(world.storage.glob("families/*/*")) == before
+
+
+@pytest.mark.parametrize("removed", [["secret"], ["secret", "plain"]])
+def test_no_front_keeps_the_text_of_a_removed_repository(
+    world, waypost, sources, small_families, removed
+):
+    def holds_it(root):
+        return any(b"hunter2" in path.read_bytes() for path in root.glob("*/*/*") if path.is_file())
+
+    cluster = "--scheduler", world.rig.address, "--storage", world.storage
+    secret = sources.repository("plain", {"a.txt": "one\n"})
+    (secret := sources.clone(secret, "secret")).commit({"key.txt": "hunter2\n"})
+    with small_families(1):
+        waypost.index(sources.root / "plain", secret, *cluster)
+    here, there = Reader(DataFolder(waypost.data)), Reader(world.front)
+    try:
+        for reader in (here, there):
+            reader.data.catalogue()
+            assert reader.ask(lambda view: view.snapshot("secret").text("key.txt")) == b"hunter2\n"
+            assert holds_it(reader.data.root)
+        for name in removed:
+            assert waypost("remove", name).status == 0
+        assert not holds_it(waypost.data)
+        world.front.catalogue()
+        there.ask(lambda view: None)  # as a server does at each publication
+        assert not holds_it(world.front.root)
+    finally:
+        waypost("remove", "plain")
+        here.data.cluster.link.close()
+
+
+def test_a_rebuild_repairs_a_manifest_in_storage(world, waypost, sources, small_families):
+    cluster = "--scheduler", world.rig.address, "--storage", world.storage
+    before = set(world.storage.glob("families/*/*.manifest"))
+    with small_families(1):
+        waypost.index(sources.repository("hurt", {"a.txt": "zebra\n"}), *cluster)
+    for path in set(world.storage.glob("families/*/*.manifest")) - before:
+        path.write_text("{")
+    waypost.index("hurt", "--rebuild")
+    assert waypost.hits("search", "zebra") == ["hurt:a.txt:1"]
+    assert waypost("remove", "hurt").status == 0
 
 
 class Only:

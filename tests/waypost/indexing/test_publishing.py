@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import duckdb
 import pytest
@@ -109,7 +110,7 @@ def test_remove_deletes_the_content_from_disk(waypost, sources, code):
     assert stored(waypost) == {}
 
 
-@pytest.mark.parametrize("suffix", ["segment", "table"])
+@pytest.mark.parametrize("suffix", ["segment", "table", "manifest"])
 def test_a_damaged_file_is_named_and_a_rebuild_repairs_it(waypost, code, suffix):
     [path] = waypost.data.glob(f"families/*/*.{suffix}")
     path.write_bytes(path.read_bytes()[:50])
@@ -117,6 +118,31 @@ def test_a_damaged_file_is_named_and_a_rebuild_repairs_it(waypost, code, suffix)
         ran = waypost(*command)
         assert (ran.status, path.name in ran.err) == (2, True)
     waypost.index("--rebuild")
+    assert waypost.paths("alpha") == ["a.py"]
+
+
+@pytest.mark.parametrize("harm", [Path.unlink, lambda path: path.write_text("{")])
+def test_a_lost_manifest_costs_no_source_setting_or_uploaded_index(waypost, sources, code, harm):
+    code.git("branch", "side")
+    waypost.index(code, "--branch", "side")
+    shapes = sources.fixture("py-shapes")
+    waypost.index(shapes, "--scip", sources.scip("py-shapes"), symbols="precise")
+    code.commit({"b.py": "beta = 1\n"})
+    waypost.index(code)
+    asked = (("def", "Shape"), ("search", "alpha rev:side"), ("search", "beta"))
+    before = [waypost.answer(*each)["results"] for each in asked]
+    for path in waypost.data.glob("families/*/*.manifest"):
+        harm(path)
+    assert "--rebuild" in waypost("search", "alpha").err
+    assert waypost("index", "code", "--rebuild").status == 0
+    assert [waypost.answer(*each)["results"] for each in asked] == before
+
+
+def test_without_its_spare_a_lost_manifests_repositories_are_named(waypost, sources, code):
+    waypost.index(code, sources.folder("other", {"a": "alpha"}))
+    for path in waypost.data.glob("families/*/*"):
+        path.write_bytes(b"")
+    assert "add them again: code, other" in waypost.index(code, "--rebuild").err
     assert waypost.paths("alpha") == ["a.py"]
 
 

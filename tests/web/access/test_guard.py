@@ -1,7 +1,9 @@
 import re
 import shutil
 import socket
+import time
 
+import httpx2
 import pytest
 from fastapi import FastAPI
 from fastapi.routing import iter_route_contexts
@@ -94,6 +96,73 @@ def test_revocation_reaches_a_cursor(waypost, indexed, start, bearer):
     waypost("token", "revoke", "al")
     assert client.get(rest, headers=headers).status_code == 401
     assert client.get(rest).status_code == 401
+
+
+@pytest.mark.parametrize("url", ["/api/export?q=word", "/r/big/-/raw/big.txt"])
+def test_a_download_ends_with_the_right_to_it(waypost, sources, serving, bearer, url):
+    waypost.index(sources.repository("big", {"big.txt": f"word {'x' * 195}\n" * 150_000}))
+    waypost("group", "set", "team", "--repo", "big", "--member", "bo")
+    changes = {
+        ("token", "revoke", "al"): bearer(waypost.data, "big"),
+        ("group", "remove", "team"): bearer(waypost.data, user="bo"),
+    }
+    with serving(waypost.data) as client:
+        for change, headers in changes.items():
+            with client.stream("GET", url, headers=headers) as response:
+                pieces = response.iter_bytes()
+                size = len(next(pieces))
+                assert waypost(*change).status == 0
+                with pytest.raises(httpx2.RemoteProtocolError):
+                    for piece in pieces:
+                        size += len(piece)
+            assert size < 15_000_000  # of 30 MB: what was on its way already
+    assert "Traceback" not in waypost.data.with_name("data.log").read_text()
+
+
+def test_a_slow_answer_is_withheld_after_a_revocation_but_not_after_a_grant(waypost, start, bearer):
+    def slow(change: str):
+        waypost(*change.split())
+        time.sleep(0.11)
+        return "secret"
+
+    client = start(prepare=lambda app: app.add_api_route("/slow", slow))
+    client.headers.update(bearer(waypost.data, "a"))
+    for change, status in (
+        ("group set team --repo b --member al", 200),
+        ("group remove team", 403),
+        ("token revoke al", 401),
+    ):
+        response = client.get("/slow", params={"change": change})
+        assert (response.status_code, "secret" in response.text) == (status, status == 200)
+
+
+@pytest.mark.parametrize("remote", [False, True])
+def test_a_commit_that_was_taken_back_no_longer_opens(waypost, sources, start, bearer, remote):
+    code = sources.repository("code", {"a.txt": "one\n"})
+    first, leaked = code.git("rev-parse", "HEAD"), code.commit({"key.txt": "hunter2\n"})
+    code.commit({"a.txt": "two\n"})
+    waypost.index(f"file://{code.path}" if remote else code, symbols="syntax")
+    client = start()
+    client.headers.update(bearer(waypost.data, "*"))
+
+    def opens(commit):
+        pages = [f"{kind}/a.txt?rev={commit}" for kind in ("blob", "raw", "blame", "history")]
+        answers = [client.get(f"/r/code/-/{page}") for page in (*pages, f"commit/{commit}")]
+        answers += [
+            client.get("/api/impact", params={"repo": "code", "range": f"{first}..{commit}"}),
+            client.put("/api/overlay?repo=code", json={"commit": commit, "files": {}}),
+        ]
+        return {answer.is_success for answer in answers}
+
+    assert opens(leaked) == {True}
+    code.git("update-ref", "refs/original/refs/heads/main", "HEAD")  # as filter-branch leaves it
+    code.git("reset", "--hard", first)
+    code.commit({"a.txt": "three\n"})
+    code.write({"a.txt": "draft\n"}).git("stash")
+    waypost.index("code", symbols="syntax")
+    assert repos(client, q="hunter2") == set()  # not through the overlay that was sent earlier
+    assert opens(leaked) == opens(code.git("rev-parse", "stash")) == {False}
+    assert opens(first) == {True}
 
 
 def test_a_token_that_grants_nothing_sees_nothing(waypost, indexed, start, bearer):

@@ -1,6 +1,6 @@
 """A repository at the revision that a page names: from the index, or else from git.
 
-A commit that is not indexed opens only by its full id, which cannot be guessed. Its names are
+A commit that is not indexed opens by its full id, while a ref leads to it. Its names are
 linked by laying the files in question over the default revision, as uncommitted work would be.
 """
 
@@ -99,7 +99,7 @@ class Edition:
         except NotFound:
             record = view.repository(spot.repo)
             folder = git_folder(view.data, record)
-            if not (record.revisions and folder and history.find_commit(folder, spot.rev)):
+            if not (record.revisions and folder and history.is_kept(folder, spot.rev, record)):
                 raise
         return cls(view, view.committed(record, record.revisions[0]), spot.rev, past=True)
 
