@@ -1,6 +1,7 @@
 """Text from a repository stays text, and stays the same text."""
 
 from html.parser import HTMLParser
+from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from hypothesis import given
@@ -10,7 +11,9 @@ from symbols.model import Evidence, Occurrence
 from waypost.planner.answers import Span
 from waypost.planner.browsing.code import coloured, lines_of
 from waypost.planner.browsing.editions import Spot
-from web.pages import markdown, markup
+from waypost.planner.grammar import parse
+from waypost.planner.terms import Text, leaves
+from web.pages import markdown, markup, urls
 
 README = Spot("shop", "team/fix", "docs/README.md")
 
@@ -112,3 +115,10 @@ def test_a_docstring_keeps_its_stars_underscores_and_angle_brackets():
 )
 def test_the_fields_of_a_docstring_are_set_as_prose(written, shown):
     assert shown in markdown.documentation(written)
+
+
+@pytest.mark.parametrize("name", ["OR", "not", "repo:x", "/a/", '"quoted"', "operator()", "-x"])
+def test_a_name_is_searched_for_as_text(name):
+    [query] = parse_qs(urlsplit(urls.search_for(name)).query)["q"]
+    [term] = leaves(parse(query).root)
+    assert (type(term), term.value, term.regex) == (Text, name, False)

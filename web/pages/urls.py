@@ -13,6 +13,7 @@ from waypost.planner.browsing.editions import Definition, Heading, Spot
 from waypost.planner.browsing.files import PART_LINES
 from waypost.planner.browsing.folders import is_markdown
 from waypost.planner.browsing.uses import Wanted
+from waypost.planner.terms import Text
 
 
 class _RepositoryName(PathConvertor):
@@ -98,6 +99,11 @@ def symbol(definition: Definition, wanted: Wanted | None = None, page: str = "sy
 
 def search(query: str, **fields: Field) -> str:
     return address("/search", q=query, **fields)
+
+
+def search_for(name: str) -> str:
+    """As text, though it be spelled like an operator or a filter."""
+    return search(f"{Text(name)} case:yes")
 
 
 def export(query: str, format: str) -> str:

@@ -1,6 +1,6 @@
 // Results as you type, and suggestions for the word at the caret.
 
-import { $, latest, load, offer, onClick, onKey, selected, steer } from "./page.js";
+import { $, $$, latest, load, offer, onClick, onKey, selected, steer } from "./page.js";
 
 const PAUSE_MS = 70;
 
@@ -103,8 +103,8 @@ onClick("[data-expands]", async (link) => {
   const same = `h2 a[href="${CSS.escape($("h2 a:last-child", box).getAttribute("href"))}"]`;
   const whole = $(same, await load(link.href))?.closest(".result");
   if (!whole) return location.assign(link.href);
-  const known = box.querySelectorAll("[data-step]").length;
-  whole.append(...box.querySelectorAll(".copies"));
+  const known = $$("[data-step]", box).length;
+  whole.append(...$$(".copies", box));
   box.replaceWith(whole);
-  whole.querySelectorAll("[data-step]")[known]?.focus({ preventScroll: true });
+  $$("[data-step]", whole)[known]?.focus({ preventScroll: true });
 });
