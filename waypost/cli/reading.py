@@ -47,7 +47,7 @@ def hover(options: Namespace) -> int:
         print_json(answer)
     elif card := answer.hover:
         say(paint("strong", card.signature or card.symbol))
-        say(_symbol(card, paint))
+        say(_symbol(card, paint, card.possible_uses))
         if card.versions:
             say(paint("warn", "used at version {}; indexed at {}".format(*card.versions)))
         for line in ("", *card.documentation.splitlines()) if card.documentation else ():
@@ -141,9 +141,9 @@ def _text(line: Line, paint: Palette) -> str:
     return "".join(pieces)
 
 
-def _symbol(symbol: Symbol, paint: Palette) -> str:
+def _symbol(symbol: Symbol, paint: Palette, possible_uses: int | None = None) -> str:
     place = f"{symbol.repo}:{symbol.path}:{symbol.line}:{symbol.column}"
-    uses = "" if symbol.uses is None else f", {wording.counted(symbol.uses, 'use')}"
+    uses = "" if symbol.uses is None else f", {wording.uses(symbol.uses, possible_uses)}"
     about = (
         f"{symbol.kind} {symbol.symbol}{uses} [{symbol.evidence}{', possible' * symbol.possible}]"
     )

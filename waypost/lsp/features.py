@@ -79,7 +79,7 @@ def hover(request: Request, at: At) -> types.Hover | None:
     answer = describe(request.to.view, target) if target else None
     if not answer or not (card := answer.hover):
         return None
-    facts = [f"{card.repo}:{card.path}:{card.line}", wording.counted(card.uses or 0, "use")]
+    facts = [f"{card.repo}:{card.path}:{card.line}", wording.uses(card.uses, card.possible_uses)]
     facts += [card.evidence, *["possible"] * card.possible]
     if answer.others:
         facts.append(wording.counted(len(answer.others), "other meaning"))

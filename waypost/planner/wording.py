@@ -18,6 +18,13 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun if number == 1 else plural}"
 
 
+def uses(sure: int | None, possible: int | None) -> str:
+    """A bare "0 uses" would say that a function is dead when its calls are only hard to link."""
+    if sure is None:
+        return "uses not counted"
+    return counted(sure, "use") + (f" and {possible:,} possible" if possible else "")
+
+
 def age(seconds: float) -> str:
     for unit, size in (("day", 86_400), ("hour", 3600), ("minute", 60)):
         if seconds >= size:

@@ -58,6 +58,7 @@ class Card:
     '\treturn fmt.Errorf("unknown currency %q for account %d", c, n)\n}\n\n'
     "var ceilings = table(overdraft)\n",
     "src/acme/Drawer.java": "class Drawer {\n  void put(int n) {}\n  void put(String s) {}\n}\n",
+    "src/acme/Clerk.java": "class Clerk {\n  void pay() { open().put(1); }\n}\n",
     "lib/purse.rb": "class Purse\n  def empty?\n  end\n\n  def drain!\n    empty?\n  end\nend\n",
     "src/abort.rs": "macro_rules! abort {\n    () => {};\n}\n",
     "vendor/cards.py": "def card_is_expired(card):\n    return card.expired\n",

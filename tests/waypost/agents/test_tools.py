@@ -200,6 +200,10 @@ def test_a_name_may_be_written_as_its_language_writes_it(tool, target, symbol):
     assert f"{symbol}, " in tool("hover", target=target)
 
 
+def test_hover_counts_the_uses_that_are_only_possible(tool):
+    assert "Drawer.put, 0 uses and 1 possible" in tool("hover", target="Drawer.put")
+
+
 def test_overloads_are_told_apart_by_their_signatures(tool):
     assert "Drawer.java:3 void put(String s)" in tool("hover", target="Drawer.put")
 

@@ -23,6 +23,7 @@ class Meaning(Struct):
     definition: Definition
     signature: list[CodeLine]
     documentation: str
+    possible_uses: int
     versions: tuple[str, str] | None  # the consumer's and the library's, where they differ
     indexed: Definition | None  # the symbol whose uses are known, which a past commit may lack
 
@@ -61,8 +62,9 @@ def name_at(view: View, spot: Spot, column: int, version: str) -> Name:
 def meaning_of(links: Links, link: model.Link, uses: int | None = None) -> Meaning:
     """`uses` is for a caller who has counted them already."""
     symbol, edition = link.symbol, links.edition
+    possible = 0
     if uses is None and (hover := links.navigator.hover([link])):
-        uses = hover.uses
+        uses, possible = hover.uses, hover.possible_uses
     definition = links.definition(link, uses)
     indexed: Definition | None = definition
     if edition.past and snapshot_of(symbol.tree) is links.tree:
@@ -70,7 +72,7 @@ def meaning_of(links: Links, link: model.Link, uses: int | None = None) -> Meani
         indexed = definition_of(edition.view, now) if now else None
         definition.uses = None
     signature = snippet(symbol.path, symbol.signature or symbol.name)
-    return Meaning(definition, signature, symbol.documentation, link.versions, indexed)
+    return Meaning(definition, signature, symbol.documentation, possible, link.versions, indexed)
 
 
 def _defines(links: Links, symbol: model.Symbol, spot: Spot, column: int) -> bool:
