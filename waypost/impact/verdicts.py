@@ -17,7 +17,7 @@ from waypost.impact.python_calls import Function, function_of
 from waypost.impact.python_fit import override_fit, use_fit
 from waypost.impact.python_names import Lost, Names, Outcome, is_assigned, is_guarded, is_rebound
 from waypost.impact.python_sites import specialisations
-from waypost.impact.python_types import serves_as_before, is_type_variable
+from waypost.impact.python_types import is_type_variable, serves_as_before
 from waypost.impact.sides import Code, Side, is_test
 from waypost.impact.sites import Affected
 from waypost.planner.targets import snapshot_of
