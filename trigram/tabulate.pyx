@@ -43,12 +43,13 @@ cdef class Source:
     cdef u32* paths
     cdef u32* segments  # NONE for one that the new table lacks
     cdef u32* languages
+    cdef dict replaced  # the number of each path whose row has changed
 
     def __init__(self, Table table not None, list segments):
         cdef Segment segment
         cdef size_t i
         table.load()
-        self.table, self.arena = table, Arena()
+        self.table, self.arena, self.replaced = table, Arena(), {}
         self.used = <u64*>self.arena.need(8 * words_for(table.stored.path_count))
         self.paths = <u32*>self.arena.need(4 * table.stored.path_count)
         self.segments = <u32*>self.arena.need(4 * len(table.segments))
@@ -68,11 +69,23 @@ cdef class Source:
             change = kept.changes[path]
             spliced.add(start, stop, [change] if change else [])
             start = stop + (self.table.find(kept.collection, path) is not None)
+            if change and start > stop:
+                self.replaced[path] = self.table.stored.records[stop].path
+                set_bit(self.used, self.table.stored.records[stop].path)
         spliced.add(start, bounds[1], [])
         for start, stop, _ in spliced.pieces:
             for row in range(start, stop):
                 set_bit(self.used, self.table.stored.records[row].path)
         return spliced
+
+    cdef bint keeps_paths(self, list fresh) except -1:
+        """Whether rows were only replaced, as by most pushes. Paths then keep their numbers."""
+        cdef size_t i
+        for i in range(self.table.stored.path_count):
+            if not has_bit(self.used, i):
+                return False
+            self.paths[i] = i
+        return self.replaced.keys() >= set(fresh)
 
     cdef bytes merge(self, list fresh, dict numbers):
         """The text of the paths in use and the sorted `fresh` ones, whose numbers it notes."""
@@ -101,11 +114,12 @@ cdef class Source:
         return (<char*>text)[:out - <char*>text]
 
     cdef list path_sections(self):
+        """With the path starts."""
         cdef const char* start
         cdef size_t size
         cdef int index
         sections = []
-        for index in range(TEXT_SECTIONS):
+        for index in range(TEXT_SECTIONS + 1):
             start = <const char*>self.table.paths.file.section(index, 1, &size)
             self.table.paths.file.vouch(start, size)
             sections.append(start[:size])
@@ -219,7 +233,9 @@ def tabulate(list segments, collections):
         firsts += (<char*>&count)[:sizeof(u32)]
     if len(ordered) > 1:
         paths = sorted(dict.fromkeys(paths))
-    if source:
+    if source and source.keeps_paths(paths):
+        numbers, text = source.replaced, None
+    elif source:
         numbers = {}
         text = source.merge(paths, numbers)
     else:
@@ -232,7 +248,7 @@ def tabulate(list segments, collections):
                 records.copy(source, start, stop)
             records.add_rows(rows, numbers)
     languages = json.encode(list(records.languages))
-    sections = [line_starts(text), bytes(firsts), bytes(records.data), languages, stamps]
-    if source and text == source.table.paths.text(0):
+    sections = [bytes(firsts), bytes(records.data), languages, stamps]
+    if text is None or (source and text == source.table.paths.text(0)):
         return None, source.path_sections() + sections
-    return text, sections
+    return text, [line_starts(text), *sections]

@@ -25,7 +25,7 @@ _OPEN_FILES = 10_240  # the most that every macOS grants
 def main(arguments: Sequence[str], *, owns_process: bool = False) -> int:
     as_json = _wants_json(arguments)
     try:
-        options = parser().parse_args(arguments)
+        options = parser(arguments).parse_args(arguments)
         if options.scheduler or options.storage:
             from waypost.cluster.settings import export
 

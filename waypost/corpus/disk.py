@@ -76,6 +76,13 @@ def read_file(path: bytes) -> bytes | None:
         return None
 
 
+def delete_folder(folder: os.PathLike[str]) -> None:
+    """As far as it can."""
+    from shutil import rmtree  # slow to import, and an update seldom needs it
+
+    rmtree(folder, ignore_errors=True)
+
+
 def is_direct(folder: bytes) -> bool:
     """Whether an absolute path passes no link. `realpath` takes several times as long to tell."""
     if os.path.normpath(folder) != folder:

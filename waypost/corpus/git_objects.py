@@ -2,22 +2,28 @@
 
 pygit2 reads them in process, which matters over thousands of small repositories. The `git`
 command reads what pygit2 cannot open (reftable, SHA-256), and big batches of blobs, which it
-inflates faster and on another core.
+inflates faster and on another core. It also serves the first few repositories that a process
+opens, since importing pygit2 takes longer than running git for a whole small update.
 """
 
+import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
+from itertools import count
 from threading import Thread
 from typing import IO, NamedTuple, Protocol
-
-import pygit2
 
 from waypost.corpus.git_command import empty_tree, git, git_line, start_git
 from waypost.errors import SourceError
 
-_BULK_BLOBS = 1000
-_TREE = 0o040000
-_ABSENT = (0, "")
+_OPENINGS = count()
+_OPENINGS_BY_COMMAND = 4
+_FEW_BLOBS = 10
+# A tag's commit comes first, and is empty for any other ref.
+_REF_FORMAT = (
+    "--format=%(HEAD)%00%(refname)%00%(symref)%00"
+    "%(*objecttype) %(*objectname)%00%(objecttype) %(objectname)"
+)
 
 
 class TreeChange(NamedTuple):
@@ -45,104 +51,47 @@ class Objects(Protocol):
 
 
 def open_objects(folder: str) -> Objects:
+    if "pygit2" not in sys.modules and next(_OPENINGS) < _OPENINGS_BY_COMMAND:
+        return _AtFirst(folder)
+    return _for_much_work(folder)
+
+
+def _for_much_work(folder: str) -> Objects:
+    from waypost.corpus.git_in_process import InProcess
+
     try:
-        return _InProcess(folder)
-    except pygit2.GitError:
+        return InProcess(folder)
+    except SourceError:
         git(folder, "rev-parse", "--git-dir")
         return _ByCommand(folder)
 
 
-@contextmanager
-def _reporting() -> Iterator[None]:
-    try:
-        yield
-    except (KeyError, ValueError, OSError, pygit2.GitError) as error:
-        raise SourceError(f"the repository is damaged or lacks an object: {error}") from error
-
-
-class _InProcess:
-    def __init__(self, folder: str) -> None:
-        self._folder = folder
-        self._repository = pygit2.Repository(folder, pygit2.enums.RepositoryOpenFlag.NO_SEARCH)
-
-    @_reporting()
-    def refs(self) -> list[str]:
-        names = self._repository.raw_listall_references()
-        return [name.decode(errors="backslashreplace") for name in names]
-
-    @_reporting()
-    def symbolic(self, ref: str) -> str:
-        found = self._repository.references.get(ref)
-        target = found.target if found else None
-        return target if isinstance(target, str) else ""
-
-    def resolve(self, revision: str) -> str:
-        try:
-            return str(self._repository.revparse_single(revision).peel(pygit2.Commit).id)
-        except (KeyError, ValueError, pygit2.GitError):
-            return ""
-
-    @_reporting()
-    def first_commit(self, commit: str) -> str:
-        walker = self._repository.walk(commit)
-        walker.simplify_first_parent()
-        for ancestor in walker:
-            commit = str(ancestor.id)
-        return commit
-
-    @_reporting()
-    def changes(self, old: str, new: str) -> list[TreeChange]:
-        """Walks both trees itself: libgit2's diff descends into subtrees that are the same."""
-        found = []
-        pending = [(b"", self._entries(old), self._entries(new))]
-        while pending:
-            folder, before, after = pending.pop()
-            for name in {**before, **after}:
-                was, now = before.get(name, _ABSENT), after.get(name, _ABSENT)
-                if was == now:
-                    continue
-                if now[0] not in (0, _TREE):
-                    found.append(TreeChange(folder + name, *now))
-                elif was[0] not in (0, _TREE):
-                    found.append(TreeChange(folder + name, *_ABSENT))
-                if _TREE in (was[0], now[0]):
-                    trees = (self._entries(id * (mode == _TREE)) for mode, id in (was, now))
-                    pending.append((folder + name + b"/", next(trees), next(trees)))
-        return found
-
-    def _entries(self, tree: str) -> dict[bytes, tuple[int, str]]:
-        entries = self._repository[tree].peel(pygit2.Tree) if tree else ()
-        return {entry.raw_name or b"": (entry.filemode, str(entry.id)) for entry in entries}
-
-    def read(self, blobs: Sequence[str]) -> Iterator[bytes | None]:
-        # In a partial clone, each missing blob would cost the command a restart.
-        if len(blobs) > _BULK_BLOBS and not self._partial():
-            return _ByCommand(self._folder).read(blobs)
-        return map(self._blob, blobs)
-
-    def _partial(self) -> bool:
-        return any(entry.name.endswith(".promisor") for entry in self._repository.config)
-
-    def _blob(self, blob: str) -> bytes | None:
-        try:
-            return self._repository[blob].read_raw()
-        except (KeyError, pygit2.GitError):
-            return None
-
-
 class _ByCommand:
+    """What `refs` last saw answers for those refs, which saves running git for each."""
+
     def __init__(self, folder: str) -> None:
         self._folder = folder
+        self._targets: dict[str, str] = {}
+        self._commits: dict[str, str] = {}
 
     def refs(self) -> list[str]:
-        return git_line(self._folder, "for-each-ref", "--format=%(refname)").splitlines()
+        listed = git(self._folder, "for-each-ref", _REF_FORMAT).decode(errors="backslashreplace")
+        self._targets, self._commits = {}, {}
+        for line in listed.split("\n")[:-1]:
+            mark, ref, self._targets[ref], tagged, own = line.split("\0")
+            kind, _, id = (tagged.strip() or own).partition(" ")
+            if kind == "commit":
+                self._commits[ref] = id
+                if mark == "*":
+                    self._targets["HEAD"], self._commits["HEAD"] = ref, id
+        return [ref for ref in self._targets if ref != "HEAD"]
 
     def symbolic(self, ref: str) -> str:
-        return git_line(self._folder, "symbolic-ref", "--quiet", ref)
+        return self._targets.get(ref) or git_line(self._folder, "symbolic-ref", "--quiet", ref)
 
     def resolve(self, revision: str) -> str:
-        commit = f"{revision}^{{commit}}"
-        return git_line(self._folder, "rev-parse", "--verify", "--end-of-options", commit)
+        asked = ("rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+        return self._commits.get(revision) or git_line(self._folder, *asked)
 
     def first_commit(self, commit: str) -> str:
         return git_line(self._folder, "rev-list", "--first-parent", "--max-parents=0", commit)
@@ -158,31 +107,50 @@ class _ByCommand:
         return found
 
     def read(self, blobs: Sequence[str]) -> Iterator[bytes | None]:
-        done = 0
-        while done < len(blobs):
-            for content in self._batch(blobs[done:]):
-                done += 1
-                yield content
+        return read_by_command(self._folder, blobs)
 
-    def _batch(self, blobs: Sequence[str]) -> Iterator[bytes | None]:
-        """Ends early, with None, at a blob that makes git give up."""
-        arguments = ("cat-file", "--batch", "--buffer")
-        with start_git(self._folder, *arguments, fed=True) as process:
-            assert process.stdin and process.stdout
-            Thread(target=_feed, args=(process.stdin, blobs), daemon=True).start()
-            try:
-                for _ in blobs:
-                    header = process.stdout.readline().split()
-                    if len(header) == 2:  # "ID missing"
-                        yield None
-                        continue
-                    content = process.stdout.read(int(header[2])) if header else None
-                    whole = process.stdout.read(1) == b"\n"
-                    yield content if whole else None
-                    if not whole:
-                        return
-            finally:
-                process.kill()
+
+class _AtFirst(_ByCommand):
+    """Leaves to pygit2 what it does better."""
+
+    def refs(self) -> list[str]:
+        try:
+            return super().refs()
+        except SourceError:  # git lists none if one of them has lost its commit
+            return _for_much_work(self._folder).refs()
+
+    def read(self, blobs: Sequence[str]) -> Iterator[bytes | None]:
+        reader = super() if len(blobs) <= _FEW_BLOBS else _for_much_work(self._folder)
+        return reader.read(blobs)
+
+
+def read_by_command(folder: str, blobs: Sequence[str]) -> Iterator[bytes | None]:
+    done = 0
+    while done < len(blobs):
+        for content in _batch(folder, blobs[done:]):
+            done += 1
+            yield content
+
+
+def _batch(folder: str, blobs: Sequence[str]) -> Iterator[bytes | None]:
+    """Ends early, with None, at a blob that makes git give up."""
+    arguments = ("cat-file", "--batch", "--buffer")
+    with start_git(folder, *arguments, fed=True) as process:
+        assert process.stdin and process.stdout
+        Thread(target=_feed, args=(process.stdin, blobs), daemon=True).start()
+        try:
+            for _ in blobs:
+                header = process.stdout.readline().split()
+                if len(header) == 2:  # "ID missing"
+                    yield None
+                    continue
+                content = process.stdout.read(int(header[2])) if header else None
+                whole = process.stdout.read(1) == b"\n"
+                yield content if whole else None
+                if not whole:
+                    return
+        finally:
+            process.kill()
 
 
 def _feed(pipe: IO[bytes], blobs: Sequence[str]) -> None:

@@ -13,6 +13,7 @@ from waypost.corpus.history import GITLINK
 from waypost.corpus.manifest import Repository, Settings
 from waypost.corpus.mirror import REQUEST_REF
 from waypost.corpus.source import Entry, Survey
+from waypost.errors import SourceError
 
 RELEASE_BRANCHES = ("release", "release[/_-]*", "releases/*", "stable", "stable[/_-]*", "[0-9]*.x")
 DETACHED = "HEAD"
@@ -97,9 +98,12 @@ class GitSource:
         return self._counted.pop(commit, None) or _entries(self._objects.changes("", commit))
 
     def changes(self, old: str, new: str) -> list[Entry] | None:
-        if old and not self._objects.resolve(old):  # pruned after a force push
-            return None
-        return _entries(self._objects.changes(old, new))
+        try:
+            return _entries(self._objects.changes(old, new))
+        except SourceError:
+            if old and not self._objects.resolve(old):  # pruned after a force push
+                return None
+            raise
 
     def read(self, entries: Sequence[Entry]) -> Iterator[bytes | None]:
         return self._objects.read([entry.blob for entry in entries])

@@ -5,7 +5,6 @@ mirror has no remote: the URL is given anew each time. `waypost.json`, inside it
 """
 
 import re
-import shutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
@@ -15,6 +14,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from waypost.corpus.disk import delete_folder
 from waypost.corpus.formats import Damaged, decode_file
 from waypost.corpus.git_command import finish_git, git, git_line, start_git
 from waypost.corpus.history import FULL_ID
@@ -117,7 +117,7 @@ class Mirror:
         return head, refs
 
     def _create(self, digits: int) -> State:
-        shutil.rmtree(self._folder, ignore_errors=True)
+        delete_folder(self._folder)
         self._folder.mkdir()
         hashing = f"--object-format={'sha256' if digits == 64 else 'sha1'}"
         git(str(self._folder), "init", "--bare", "--template=", "--initial-branch=main", hashing)

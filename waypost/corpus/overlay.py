@@ -117,9 +117,9 @@ def _compare(location: str, commit: str, without: Path | None, only: Sequence[st
     return Overlay(edits, branch.removeprefix("refs/heads/"), now)
 
 
-def clean_stamps(location: str, commit: str) -> dict[str, str]:
+def clean_stamps(location: str, commit: str, files: int) -> dict[str, str]:
     """Stamps for a small checkout that matches `commit`; none for any other."""
-    stamps = _stamps(location)
+    stamps = _stamps(location) if files <= _STAMPED_FILES else {}
     if not stamps or not all(stamps.values()):
         return {}
     overlay = read_overlay(location, commit, {})

@@ -1,8 +1,8 @@
 """A family's repositories with their rows, read from one table and written to the next."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from trigram.segment import Segment
@@ -11,8 +11,7 @@ from waypost.corpus.manifest import Manifest, Repository
 from waypost.indexing.publish import FamilyEdit
 
 
-@dataclass(frozen=True)
-class Stored:
+class Stored(Struct, frozen=True):
     repository: Repository
     # By revision: all of the default one's rows, and the others' differences from them.
     collections: Mapping[str, list[Row] | Kept]

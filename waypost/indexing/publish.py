@@ -7,27 +7,29 @@ the next sweep deletes them. Locks are `flock`s, so the kernel frees them when t
 
 import fcntl
 import os
-import secrets
-import shutil
 import time
 from collections.abc import Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 import msgspec
 from msgspec.structs import replace
 
 from waypost.corpus.data import DAMAGE, DataFolder, damaged
+from waypost.corpus.disk import delete_folder
 from waypost.corpus.jobs import sweep_notes
 from waypost.corpus.manifest import WAITING, Catalogue, FamilyEntry, Manifest
 from waypost.corpus.sightings import Sightings, last_seen
 from waypost.errors import StorageError
 
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
 # Long enough for a reader to open what it has just read about. A slower one starts again.
 GRACE_SECONDS = 10
 _OUTSIDE = "outside"
+_BIG_BYTES = 4 << 20
 
 
 class Claimed(Exception):
@@ -35,7 +37,7 @@ class Claimed(Exception):
 
 
 def fresh_name(suffix: str = "") -> str:
-    return secrets.token_hex(8) + suffix
+    return os.urandom(8).hex() + suffix
 
 
 def sync(path: Path) -> None:
@@ -115,6 +117,11 @@ class FamilyEdit:
 
     def sync_soon(self, name: str) -> None:
         """Lets the disk take a big file while the next one is being built."""
+        if (self.folder / name).stat().st_size < _BIG_BYTES:
+            return
+
+        from concurrent.futures import ThreadPoolExecutor
+
         pool = ThreadPoolExecutor(1)
         self._syncs.append(pool.submit(sync, self.folder / name))
         pool.shutdown(wait=False)
@@ -169,7 +176,7 @@ class FamilyEdit:
         """Deletes every file that the published manifest does not need."""
         self._read()  # a failed `publish` may have got as far as the rename
         if not self.entry:
-            shutil.rmtree(self.folder, ignore_errors=True)
+            delete_folder(self.folder)
             return
         keep = {self.entry.manifest, *self.manifest.files()}
         if lately := time.time() - self.manifest.published < grace:
@@ -273,7 +280,7 @@ def note_seen(data: DataFolder, times: Mapping[str, float]) -> None:
 def _discard(data: DataFolder, folder: Path) -> None:
     with suppress(OSError):
         if (outside := (folder / _OUTSIDE).readlink()).name == _outside_name(folder):
-            shutil.rmtree(outside, ignore_errors=True)
-    shutil.rmtree(folder, ignore_errors=True)
+            delete_folder(outside)
+    delete_folder(folder)
     if folder.parent.name == "scratch":  # a family's lock may have writers waiting on it
         (data.root / "locks" / folder.name).unlink(missing_ok=True)

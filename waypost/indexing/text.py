@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import cache, partial
 from itertools import chain
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from waypost.corpus.data import DataFolder
@@ -33,15 +33,13 @@ from waypost.indexing.target import Target
 from waypost.indexing.unread import record_failures
 
 
-@dataclass
-class TextOutcome:
-    homes: dict[str, str] = field(default_factory=dict)  # of each repository that is up to date
-    changed: list[Repository] = field(default_factory=list)
-    failures: dict[str, WaypostError] = field(default_factory=dict)
+class TextOutcome(Struct):
+    homes: dict[str, str] = {}  # of each repository that is up to date
+    changed: list[Repository] = []
+    failures: dict[str, WaypostError] = {}
 
 
-@dataclass(frozen=True)
-class _Job:
+class _Job(Struct, frozen=True):
     target: Target
     source: Source
     lineage: str
@@ -107,8 +105,7 @@ def _publish(
     return []
 
 
-@dataclass(frozen=True)
-class _Order:
+class _Order(Struct, frozen=True):
     """One family's jobs, as they travel to a cluster's worker."""
 
     family: str
@@ -256,6 +253,7 @@ def _record(
 ) -> Repository:
     """The next record, but for its revisions."""
     address, blank = job.target.address, job.target.blank(known, survey)
+    files = known.revisions[0].files if known and known.revisions else 0
     return replace(
         previous.repository if previous else blank,
         kind=address.kind,
@@ -265,7 +263,7 @@ def _record(
         checked_out=survey.checked_out,
         lineage=job.lineage,
         stamps=(
-            clean_stamps(address.location, survey.heads[survey.checked_out])
+            clean_stamps(address.location, survey.heads[survey.checked_out], files)
             if survey.checked_out
             else survey.stamps
         ),

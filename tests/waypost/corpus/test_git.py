@@ -4,7 +4,26 @@ import shutil
 
 import pytest
 
+from waypost.corpus import git_objects, git_source
+
 FILES = {"a.py": "alpha\n", "lib/b.py": "beta\n"}
+
+
+@pytest.fixture(autouse=True, params=["_AtFirst", "_for_much_work"])
+def _by_command_and_in_process(request, monkeypatch):
+    monkeypatch.setattr(git_source, "open_objects", getattr(git_objects, request.param))
+
+
+def test_tags_are_followed_and_a_broken_ref_harms_no_other(waypost, sources):
+    code = sources.repository("code", FILES)
+    code.git("tag", "--message", "One", "v1")
+    code.git("tag", "--message", "Nested", "v2", "v1")
+    code.git("tag", "v3", "HEAD:a.py")
+    code.commit({"a.py": "omega\n"})
+    for broken in ({}, {".git/refs/heads/stable": "1" * 40 + "\n"}):
+        waypost.index(code.write(broken), "--branch", "v*")
+        found = waypost.search("(alpha OR omega) rev:*", "--all")["results"]
+        assert {each["rev"] for each in found} == {"main", "v1", "v2"}
 
 
 def test_a_force_push_leaves_only_the_new_text(waypost, sources):

@@ -1,11 +1,13 @@
 """The parser that each area adds its commands to."""
 
-from argparse import SUPPRESS, ArgumentParser, Namespace
+from argparse import SUPPRESS, ArgumentParser, HelpFormatter, Namespace
 from collections.abc import Sequence
-from typing import Any, NoReturn
+from functools import partial
+from typing import Any, NoReturn, cast
 
 from waypost.errors import BadRequest
 
+_HELP_COLUMNS = 78
 # These may come before the command or after it.
 _EVERYWHERE = {
     "--data": ("DIR", "the data folder (default: $WAYPOST_DATA, or the user's data folder)"),
@@ -20,6 +22,10 @@ def typed(word: str) -> str:
 
 
 class _Parser(ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        """To find a width for itself, argparse would import shutil and three compressors."""
+        super().__init__(formatter_class=partial(HelpFormatter, width=_HELP_COLUMNS), **options)
+
     def error(self, message: str) -> NoReturn:
         raise BadRequest(f"{message}; see `{self.prog} --help`")
 
@@ -49,8 +55,23 @@ class _Command(_Parser):
         return super().parse_known_args([*known, *(["--", *words] if words else [])], namespace)
 
 
+class _Unwanted:
+    """Ignores all that is added to it."""
+
+    def __getattr__(self, name: str) -> Any:
+        return lambda *arguments, **options: self
+
+
+def command_in(arguments: Sequence[str]) -> str:
+    while arguments and arguments[0] in _EVERYWHERE:
+        arguments = arguments[2:]
+    return arguments[0] if arguments else ""
+
+
 class Commands:
-    def __init__(self) -> None:
+    def __init__(self, only: str = "") -> None:
+        """With `only`, no other command is built: that would take longer than many searches."""
+        self._only = only
         self.parser: ArgumentParser = _Parser(
             prog="waypost", description="Search and navigate code."
         )
@@ -61,10 +82,15 @@ class Commands:
         )
 
     def __getitem__(self, name: str) -> ArgumentParser:
-        return self._commands.choices[name]
+        return self._commands.choices[name] if name in self else cast(ArgumentParser, _Unwanted())
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._commands.choices
 
     def add(self, name: str, handler: str, summary: str, *, reads: bool = False) -> ArgumentParser:
         """`handler` is MODULE:FUNCTION under `waypost.cli`, imported only if the command runs."""
+        if self._only not in ("", name):
+            return self[name]
         made = self._commands.add_parser(
             name, help=summary, description=summary, allow_abbrev=False
         )
