@@ -67,8 +67,9 @@ def renames(grammar: str, parsed: ParsedFile) -> list[tuple[int, Import]]:
     """The imports that pass a name on as another, each under the keys of both names."""
     return [
         (key_of(name), item)
-        for item in (parsed.imports if ecosystem(grammar) in _RE_EXPORTING else ())
-        if item.name not in ("", "default", item.local)
+        for item in (*parsed.imports, *parsed.exports)
+        if ecosystem(grammar) in _RE_EXPORTING
+        if item.name not in ("", "default", item.local) and item.local != "default"
         for name in (item.local, item.name)
     ]
 

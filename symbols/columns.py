@@ -110,7 +110,7 @@ def _renumbered(indices: NDArray[np.integer]) -> tuple[list[int], NDArray[np.int
     return distinct.tolist(), np.where(indices >= 0, np.searchsorted(distinct, indices), -1)
 
 
-_Packed = tuple[str, list[Import], list[Definition], bool, list[str], bytes]
+_Packed = tuple[str, list[Import], list[Definition], bool, tuple[Import, ...], list[str], bytes]
 _UNPACK = msgspec.msgpack.Decoder(_Packed)
 
 
@@ -119,13 +119,16 @@ def pack(parsed: ParsedFile) -> bytes:
     table = np.stack([getattr(references, name) for name in _REFERENCE_COLUMNS]).astype("<i4")
     # Byte planes: the high bytes of small numbers are all alike, and compress to nothing.
     planes = table.view(np.uint8).reshape(-1, 4).T.tobytes()
-    fields = parsed.package, parsed.imports, parsed.definitions, parsed.has_errors
+    fields = parsed.package, parsed.imports, parsed.definitions, parsed.has_errors, parsed.exports
     return zlib.compress(msgspec.msgpack.encode((*fields, references.names, planes)), 1)
 
 
 def unpack(data: bytes) -> ParsedFile:
-    package, imports, definitions, has_errors, names, planes = _UNPACK.decode(zlib.decompress(data))
+    package, imports, definitions, has_errors, exports, names, planes = _UNPACK.decode(
+        zlib.decompress(data)
+    )
     table = np.frombuffer(planes, np.uint8).reshape(4, -1).T.copy().view("<i4")
     columns = dict(zip(_REFERENCE_COLUMNS, table.reshape(len(_REFERENCE_COLUMNS), -1), strict=True))
     columns["flags"] = columns["flags"].astype(np.uint16)
-    return ParsedFile(package, imports, definitions, References(names, **columns), has_errors)
+    references = References(names, **columns)
+    return ParsedFile(package, imports, definitions, references, has_errors, exports)

@@ -176,6 +176,16 @@ class Guesser:
         scope = project.scope(path)
         return self.reader(project, path, scope.package, scope.imports)
 
+    def passed_on(
+        self, project: Project, path: str, item: Import, renames: int = 0
+    ) -> tuple[Link, ...]:
+        """What a file passes on under another name."""
+        use = Use(item.local, IMPORT) if item.module else Use(item.name)
+        reader = self.reader_of(project, path)
+        return self.guess(
+            reader, key_of(reader.linker.sought_name(use)), use, renames=renames
+        ).links
+
     def _pools(self, reader: Reader, name: int) -> list[_Options]:
         system = ecosystem(reader.grammar)
         lent = (self._options(other, name, system, key) for other, key in self.libraries(reader))
@@ -212,10 +222,7 @@ class Guesser:
         found: dict[object, Link] = {}
         if closeness > rival and closeness >= Closeness.PACKAGE:
             for candidate, project, item in (offered[number] for number in chosen):
-                passed = Use(item.local, IMPORT) if item.module else Use(item.name)
-                through = self.reader_of(project, candidate.path)
-                name = key_of(through.linker.sought_name(passed))
-                for link in self.guess(through, name, passed, renames=renames + 1).links:
+                for link in self.passed_on(project, candidate.path, item, renames + 1):
                     found.setdefault(link.symbol.place, link)
         if not 1 < len(found) <= MAX_TIE:
             return tuple(found.values()) if len(found) == 1 else ()

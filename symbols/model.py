@@ -46,7 +46,11 @@ SUREST_FIRST = tuple(Evidence)
 
 def weakest(*evidence: Evidence) -> Evidence:
     """A chain of links is known as well as its weakest one."""
-    return max(evidence, key=SUREST_FIRST.index)
+    found = evidence[0]
+    for other in evidence:
+        if other is not found and SUREST_FIRST.index(other) > SUREST_FIRST.index(found):
+            found = other
+    return found
 
 
 class Family(Struct, frozen=True):

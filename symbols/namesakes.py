@@ -24,6 +24,7 @@ from symbols.syntax.model import Kind, Reach
 
 # Here two bodies of one name are two functions. Elsewhere, the second replaces the first.
 OVERLOADING = ("java", "kotlin", "c_sharp", "cpp")
+_APART_IN_RUST = (Kind.MODULE, Kind.MACRO, Kind.FIELD)
 
 Position = tuple[str, int, int]
 RunSymbol = tuple[PlacedRun, int]
@@ -150,10 +151,10 @@ class _Join:
     def __init__(self, project: Project, written: list[Located]) -> None:
         self._project, self._written, self._found = project, written, Namesakes()
         self._at = {_position(located): located[1] for located in written}
-        self._alike: dict[tuple[str, str, bool], list[Located]] = defaultdict(list)
+        self._alike: dict[tuple[str, str, str], list[Located]] = defaultdict(list)
         for path, defined in sorted(written, key=lambda located: located[1].ordinal):
             if defined.kind != Kind.IMPLEMENTATION:
-                self._alike[path, defined.nested, defined.kind in TYPES].append((path, defined))
+                self._alike[_likeness(path, defined.nested, defined.kind)].append((path, defined))
 
     def with_runs(self, indexed: list[tuple[PlacedRun, list[Entry]]]) -> Namesakes:
         found = self._found
@@ -195,7 +196,7 @@ class _Join:
     def _recover(self, run: PlacedRun, entry: Entry) -> None:
         """An edited header is still the same symbol, if its file defines the same name."""
         path = run.run.paths[entry.doc]
-        alike = self._alike.get((path, entry.nested, entry.kind == "class"), [])
+        alike = self._alike.get(_likeness(path, entry.nested, entry.kind), [])
         free = [located for located in alike if _position(located) not in self._found.at]
         if len(free) == 1 or (free and grammar_for(path) not in OVERLOADING):
             self._stand(run, entry, self._add(self._describe(free, Evidence.CARRIED)))
@@ -239,6 +240,13 @@ class _Join:
         self._found.symbols.append(symbol)
         self._found.at.update(dict.fromkeys(map(position, described), symbol))
         return symbol
+
+
+def _likeness(path: str, nested: str, kind: str) -> tuple[str, str, str]:
+    """Equal for the definitions that may be one symbol."""
+    if kind in _APART_IN_RUST and grammar_for(path) == "rust":
+        return path, nested, kind
+    return path, nested, "type" if kind in TYPES else ""
 
 
 def _position(located: Located) -> Position:

@@ -11,6 +11,7 @@ from operator import attrgetter
 
 from symbols import outlines
 from symbols.atlas import Atlas
+from symbols.guessing import Guesser
 from symbols.keys import key_of
 from symbols.model import SUREST_FIRST, Evidence, Link, Site, Symbol, Tree
 from symbols.namesakes import nested
@@ -26,7 +27,7 @@ _MAX_LETTERS = 200
 Within = Collection[Tree] | None
 
 
-def named(atlas: Atlas, query: str, within: Within) -> list[Symbol]:
+def named(atlas: Atlas, guesser: Guesser, query: str, within: Within) -> list[Symbol]:
     """`pay.retry` finds `pay.backoff.retry`, since a package may re-export it: modules may be
     left out of a qualified name, but classes only from its start."""
     parts = _parts(query)
@@ -44,19 +45,28 @@ def named(atlas: Atlas, query: str, within: Within) -> list[Symbol]:
         # A whole file is the answer only where nothing within one has the name.
         if symbols:
             return [s for s in symbols if s.span.column != s.span.end_column] or symbols
-    return list(_aliased(atlas, parts, within)) if parts else []
+    return list(_aliased(atlas, guesser, parts, within)) if parts else []
 
 
-def _aliased(atlas: Atlas, parts: list[str], within: Within) -> Iterable[Symbol]:
+def _aliased(atlas: Atlas, guesser: Guesser, parts: list[str], within: Within) -> Iterable[Symbol]:
     """A name that nothing is defined under may be one that a package exports something as."""
-    key, found = key_of(parts[-1]), {}
-    for project in atlas.defining(parts[-1]):
-        for run in project.runs_naming(key) if within is None or project.tree in within else ():
+    key, symbols = key_of(parts[-1]), []
+    renaming = (tree for shelf in atlas.shelves for tree in shelf.renames(key))
+    others = (project.tree for project in (*atlas.defining(parts[-1]), *atlas.edited))
+    for project in atlas.in_order([*renaming, *others]):
+        for run in project.runs_naming(key):
             for name, number in run.run.aliased(key):
-                symbol = atlas.namesakes(project, name).standing.get((run, number))
-                if symbol and _answers_to(symbol, [*parts[:-1], symbol.name]):
-                    found[symbol.place] = symbol
-    return found.values()
+                symbols.append(atlas.namesakes(project, name).standing.get((run, number)))
+        for path, item in project.renames(key):
+            if item.local == parts[-1] and not project.cover(path):
+                symbols += (link.symbol for link in guesser.passed_on(project, path, item))
+    return {
+        symbol.place: symbol
+        for symbol in symbols
+        if symbol
+        and (within is None or symbol.tree in within)
+        and _answers_to(symbol, [*parts[:-1], symbol.name])
+    }.values()
 
 
 def _parts(name: str) -> list[str]:

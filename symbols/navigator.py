@@ -55,7 +55,7 @@ class Navigator:
 
     def named(self, name: str, within: Within = None) -> list[Candidate]:
         """The symbols of exactly this name, qualified if wanted, the most used first."""
-        symbols = naming.named(self._atlas, name, within)
+        symbols = naming.named(self._atlas, self._follower.guesser, name, within)
         candidates = [Candidate(symbol, self._uses(symbol)) for symbol in symbols]
         return sorted(candidates, key=_standing)
 

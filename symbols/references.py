@@ -14,7 +14,7 @@ from symbols.namesakes import nested, position
 from symbols.places import Places
 from symbols.project import PlacedRun, Project
 from symbols.run_file import Entry
-from symbols.sites import Collector, doubt, site
+from symbols.sites import Collector, doubt
 from symbols.stopping import in_time
 from symbols.syntax.model import Kind
 from symbols.usage import Counts, Usage, usage_of
@@ -167,4 +167,5 @@ def _via(link: Link, target: Link) -> Link:
 
 
 def _sites(tree: Tree, link: Link, call: bool, path: str, places: Places) -> list[Site]:
-    return [site(tree, path, Span(*row[:3]), link, call=call) for row in places.rows()]
+    known = link.symbol, link.evidence, link.versions, call, link.possible
+    return [Site(tree, path, Span(row[0], row[1], row[2]), *known) for row in places.rows()]

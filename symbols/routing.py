@@ -12,7 +12,7 @@ asks it which blobs define a word.
     externals    name             low half of the link, run, count
     imports      packages.wanted  cohort
     offers       packages.offered repository
-    blobs        (by source)      grammar, or -1 if a later source has the same key; the blob id
+    blobs        (by source)      cohort, grammar, and the blob id as its text
     names                         texts that have each folded name on a line, shortest first
 
 Sources are numbered through the syntax files in order, and then come the documents of runs for

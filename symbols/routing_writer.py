@@ -63,6 +63,7 @@ class _Router:
         self._blobs: list[tuple[int, str, bytes]] = []  # with their keys and grammars
         self._numbers: dict[int, int] = {}
         self._cohorts: dict[frozenset[int], int] = {}
+        self._holders: dict[int, frozenset[int]] = {}
         self._repositories: dict[str, int] = {}
 
     def route(
@@ -78,15 +79,8 @@ class _Router:
                 self._numbers[key], packages[key] = len(self._blobs), package
                 self._blobs.append((key, grammar, blob))
         parsed_sources = len(self._blobs)
-        holders = self._survey(trees, packages)
-        sources = [
-            (
-                source,
-                key,
-                self._cohorts.setdefault(holders.get(key, frozenset()), len(self._cohorts)),
-            )
-            for key, source in self._numbers.items()
-        ]
+        self._holders = self._survey(trees, packages)
+        sources = [(source, key, self._cohort(key)) for key, source in self._numbers.items()]
         database.append(connection, "sources", sources)
         for file, path in enumerate(syntax):
             database.attach(connection, path, "old")
@@ -111,6 +105,10 @@ class _Router:
             grammars=grammars,
         )
 
+    def _cohort(self, key: int | None) -> int:
+        members = self._holders.get(key, frozenset()) if key is not None else frozenset()
+        return self._cohorts.setdefault(members, len(self._cohorts))
+
     def _survey(
         self, trees: Iterable[Files], packages: dict[int, str]
     ) -> dict[int, frozenset[int]]:
@@ -122,12 +120,11 @@ class _Router:
             member = self._repositories.setdefault(tree.repository, len(self._repositories))
             layout = Layout(tree)
             for path, blob in tree.files():
-                if grammar := grammar_for(path):
-                    key = source_key(blob, grammar)
-                    members = holders.get(key, frozenset()) | {member}
-                    holders[key] = shared.setdefault(members, members)
-                    if offer := layout.offered(path, grammar, packages.get(key, "")):
-                        offers.add((offer, member))
+                key = source_key(blob, grammar := grammar_for(path) or "")
+                members = holders.get(key, frozenset()) | {member}
+                holders[key] = shared.setdefault(members, members)
+                if grammar and (offer := layout.offered(path, grammar, packages.get(key, ""))):
+                    offers.add((offer, member))
         database.append(self._connection, "offers", list(offers))
         return holders
 
@@ -157,8 +154,13 @@ class _Router:
     def _map(self, grammars: list[str]) -> None:
         connection = self._connection
         database.run_script(connection, database.script("map_routing").format(**_BITS))
+        # A source that a later one replaces is held by nobody.
         blobs = [
-            (grammars.index(grammar) if self._numbers[key] == source else -1, blob)
+            (
+                self._cohort(key if self._numbers[key] == source else None),
+                grammars.index(grammar),
+                blob,
+            )
             for source, (key, grammar, blob) in enumerate(self._blobs)
         ]
         database.append(connection, "mapped.blobs", blobs)

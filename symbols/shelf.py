@@ -6,8 +6,8 @@ Those files also hold what other repositories put there. Everything read from th
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property, lru_cache, partial
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, cached_property, lru_cache, partial
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
@@ -25,9 +25,6 @@ from symbols.syntax.model import ParsedFile
 
 T = TypeVar("T")
 
-# Up to this many trees, asking each for a blob is quicker than listing all their files.
-_FEW_TREES = 8
-
 Groups = tuple[Read, list[Row]]
 """One file's groups of uses of a name, and what reads their places."""
 
@@ -43,6 +40,7 @@ class Shelf:
         self._firsts = [first for _, first in self.routing.header.syntax]
         self.files = list(zip(self._files, self._firsts, strict=True))
         self._places: dict[int, list[tuple[Tree, str]]] = {}
+        self.trees_of_cohort = cache(self._trees_of_cohort)
         self.definitions = lru_cache(maxsize=5_000)(
             partial(self._read, syntax_file.read_definitions)
         )
@@ -57,25 +55,23 @@ class Shelf:
         return None
 
     def places(self, source: int) -> list[tuple[Tree, str]]:
-        if source not in self._places:
-            blobs = self.routing.blobs
-            blob, (grammar,) = blobs.text(source), blobs.row(source)
-            trees = self._trees if len(self._trees) <= _FEW_TREES else self._holders.get(blob, ())
-            self._places[source] = [
+        found = self._places.get(source)
+        if found is None:
+            blobs, grammars = self.routing.blobs, self.routing.header.grammars
+            blob, (cohort, grammar) = blobs.text(source), blobs.row(source)
+            found = self._places[source] = [
                 (tree, path)
-                for tree in (trees if grammar >= 0 else ())
+                for tree in self.trees_of_cohort(cohort)
                 for path in tree.paths(blob)
-                if (grammar_for(path) or "") == self.routing.header.grammars[grammar]
-                and path not in tree.unparsed
+                if (grammar_for(path) or "") == grammars[grammar] and path not in tree.unparsed
             ]
-        return self._places[source]
+        return found
 
     def trees_of(self, repository: int) -> list[Tree]:
         return self._by_repository.get(self.routing.header.repositories[repository], [])
 
-    def trees_of_cohort(self, cohort: int) -> Iterator[Tree]:
-        for repository in self.routing.header.cohorts[cohort]:
-            yield from self.trees_of(repository)
+    def _trees_of_cohort(self, cohort: int) -> list[Tree]:
+        return [t for member in self.routing.header.cohorts[cohort] for t in self.trees_of(member)]
 
     def trees_of_run(self, run: int) -> list[tuple[Tree, Path]]:
         return self._by_run.get(self.routing.header.runs[run], [])
@@ -104,14 +100,6 @@ class Shelf:
                 for tree, path in self.places(first + source):
                     found.setdefault(tree, []).append((path, item))
         return found
-
-    @cached_property
-    def _holders(self) -> dict[bytes, list[Tree]]:
-        holders = defaultdict(list)
-        for tree in self._trees:
-            for blob in {blob for _, blob in tree.files()}:
-                holders[blob].append(tree)
-        return holders
 
     @cached_property
     def _by_repository(self) -> dict[str, list[Tree]]:

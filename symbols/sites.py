@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
+from operator import attrgetter
 
 from msgspec.structs import astuple
 
@@ -16,6 +17,7 @@ File = tuple[Tree, str]
 Doubt = tuple[bool, int]
 Build = Callable[[str, Places], list[Site]]
 _Promises = dict[Tree, dict[str, list[tuple[Doubt, Places, Build]]]]
+_SPAN = attrgetter("span")
 
 
 def doubt(link: Link | Site) -> Doubt:
@@ -89,8 +91,16 @@ class LazySites:
     def within(self, tree: Tree, path: str) -> list[Site]:
         promised = self._promises.get(tree, {}).get(path, ())
         sites = [found for _, places, build in promised for found in build(path, places)]
-        sites.sort(key=lambda s: (s.span, doubt(s)))
-        surest: dict[Span, Site] = {}
-        for found in sites:
-            surest.setdefault(found.span, found)
-        return self._complete(list(surest.values())) if surest else []
+        sites.sort(key=_SPAN)
+        return self._complete(_surest(sites)) if sites else []
+
+
+def _surest(sites: list[Site]) -> list[Site]:
+    """One for each place."""
+    kept = sites[:1]
+    for found in sites[1:]:
+        if found.span != kept[-1].span:
+            kept.append(found)
+        elif doubt(found) < doubt(kept[-1]):
+            kept[-1] = found
+    return kept

@@ -35,6 +35,8 @@ class Choice(Struct):
     files: list[tuple[str, Places]]
     weight: int = 1
     """Over 1 if these are from a sample of the files."""
+    symbol: int = 0
+    """Its number in the run, if one made the link."""
 
 
 @dataclass(eq=False)
@@ -47,10 +49,19 @@ class Usage:
     @cached_property
     def counts(self) -> Counts:
         counts: Counts = Counter()
+        indexed = defaultdict(list)
         for choice in self.choices:
             count = choice.weight * sum([places.count for _, places in choice.files])
             for link in choice.guess.links:
-                counts[link.symbol.place, link.possible] += count
+                counts[key := (link.symbol.place, link.possible)] += count
+                if choice.symbol:
+                    indexed[key].append(choice)
+        # A run may mark one place with two symbols that are one here: a class and its constructor.
+        for key, choices in indexed.items():
+            if len({choice.symbol for choice in choices}) > 1:
+                files = (file for choice in choices for file in choice.files)
+                places = [(path, row) for path, each in files for row in each.rows()]
+                counts[key] -= len(places) - len(set(places))
         return counts
 
     def supertypes(self) -> dict[str, dict[tuple[int, int], int]]:
@@ -105,7 +116,7 @@ def _indexed(
         if not (known := choices.get((symbol, flags, fresh))):
             meaning = follower.joiner.meaning(run, symbol, key)
             links = (known_as(meaning.link, run.evidence(doc, flags)),) if meaning.link else ()
-            choice = Choice(Guess(links), bool(flags & run_file.CALL), [])
+            choice = Choice(Guess(links), bool(flags & run_file.CALL), [], symbol=symbol)
             known = choices[symbol, flags, fresh] = not meaning.open, choice
         places = Places(read, start, count, first_line, last_line, lines)
         if fresh:

@@ -20,5 +20,5 @@ CREATE TABLE mapped.runs AS SELECT name AS key, run FROM runs ORDER BY ALL;
 CREATE TABLE mapped.exports AS SELECT link AS key, run FROM exports ORDER BY ALL;
 CREATE TABLE mapped.imports AS SELECT DISTINCT * FROM imports ORDER BY ALL;
 CREATE TABLE mapped.offers AS SELECT DISTINCT * FROM offers ORDER BY ALL;
-CREATE TABLE mapped.blobs (grammar INTEGER, text BLOB);
+CREATE TABLE mapped.blobs (cohort INTEGER, grammar INTEGER, text BLOB);
 CREATE TABLE mapped.names (text BLOB);

@@ -2,9 +2,10 @@
 
 Identifiers
     @name                 every identifier; @name.type where only a type can stand
-    @call @member @path @label @type
+    @call @member @path @label @type @macro @tag
                           set the flag of that name on an identifier
     @receiver             what stands before the next @member or @path
+    @key                  a member of the @literal.type of the innermost @literal around it
     @value                a @name.type that is no type after all
     @skip                 not an identifier after all
     @unlinked             a range whose identifiers name no definition: a package clause
@@ -34,14 +35,15 @@ Locals
     @assigned             a pattern that binds nothing
 
 Files
-    @package @import      read by `imports.py`
+    @package @import @export
+                          read by `imports.py`
 """
 
 from symbols.syntax.definitions import Outline
 from symbols.syntax.dialects import DIALECTS
 from symbols.syntax.grammars import Captures
 from symbols.syntax.identifiers import Identifiers
-from symbols.syntax.imports import read_imports, read_package
+from symbols.syntax.imports import read_exports, read_imports, read_package
 from symbols.syntax.model import ParsedFile
 from symbols.syntax.references import collect_references
 from symbols.syntax.scopes import Scopes
@@ -61,4 +63,5 @@ def extract(grammar: str, text: bytes) -> ParsedFile:
         definitions=outline.definitions,
         references=collect_references(captures, identifiers, scopes, outline, ruler),
         has_errors=captures.has_errors,
+        exports=read_exports(captures),
     )

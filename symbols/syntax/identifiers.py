@@ -8,10 +8,30 @@ import numpy as np
 
 from symbols.syntax.grammars import Captures
 from symbols.syntax.macros import scan_unparsed
-from symbols.syntax.model import CALL, IMPORT, LABEL, MEMBER, PATH, SUPERTYPE, TYPE
+from symbols.syntax.model import (
+    CALL,
+    IMPORT,
+    LABEL,
+    MACRO,
+    MEMBER,
+    PATH,
+    SUPERTYPE,
+    TAG,
+    TYPE,
+    TYPED_RECEIVER,
+)
 from symbols.syntax.spans import Mask, Offsets
 
-_FLAGS = {"call": CALL, "member": MEMBER, "path": MEMBER | PATH, "label": LABEL, "type": TYPE}
+_FLAGS = {
+    "call": CALL,
+    "member": MEMBER,
+    "path": MEMBER | PATH,
+    "label": LABEL,
+    "type": TYPE,
+    "macro": CALL | MACRO,
+    "tag": TAG,
+    "key": MEMBER,
+}
 _SEPARATORS = re.compile(r"\s*(?:[?!&]*\.|::|\??->|\\)\s*")
 _TYPE_ARGUMENTS = re.compile(r"<[^<>]*>|\[[^\[\]]*\]|\([^()]*\)")
 _DOTTED_NAME = re.compile(r"[\w$@#]+(?:\.[\w$@#]+)*")
@@ -75,6 +95,8 @@ class Identifiers:
             np.concatenate((captures.starts("receiver"), macros.receiver_starts)),
             np.concatenate((captures.ends("receiver"), macros.receiver_ends)),
         )
+        if "key" in captures.by_name:
+            self._attach_literals(captures)
 
     def rows_at(self, offsets: Offsets) -> Offsets:
         rows = self._row_after[offsets].astype(np.int64)
@@ -112,10 +134,11 @@ class Identifiers:
         before, earlier, after = data[starts - 1], data[starts - 2], data[ends]
         is_field = (before == ord(".")) & (earlier != ord("."))
         is_path = (before == ord(":")) & (earlier == ord(":"))
-        is_call = (after == ord("(")) | ((after == ord("!")) & (data[ends + 1] != ord("=")))
+        is_macro = (after == ord("!")) & (data[ends + 1] != ord("="))
         self.flags[rows[is_field]] |= MEMBER
         self.flags[rows[is_path]] |= MEMBER | PATH
-        self.flags[rows[is_call]] |= CALL
+        self.flags[rows[after == ord("(")]] |= CALL
+        self.flags[rows[is_macro]] |= CALL | MACRO
         touches = (is_field | is_path) & (self.ends[rows - 1] == starts - 1 - is_path)
         previous = rows[touches] - 1
         previous = previous[self.flags[previous] & (MEMBER | PATH) != MEMBER]
@@ -135,6 +158,17 @@ class Identifiers:
         ids = {source: self._receiver_id(source) for source in dict.fromkeys(sources)}
         self.receiver[rows] = [ids[source] for source in sources]
         self.receiver_row[rows] = self._row_after[starts] - 1
+
+    def _attach_literals(self, captures: Captures) -> None:
+        """The `Run` of `Command{Run: f}` is reached as through a value of that type."""
+        types = {node.start_byte: captures.source(node) for node in captures.nodes("literal.type")}
+        literals, rows = captures.spans("literal"), self.rows_at(captures.starts("key"))
+        starts = literals.starts[literals.innermost(self.starts[rows])].tolist()
+        ids = {
+            start: self.id_of(type_name(types.get(start, ""))) for start in dict.fromkeys(starts)
+        }
+        self.receiver[rows] = [ids[start] for start in starts]
+        self.flags[rows] |= TYPED_RECEIVER
 
     def _receiver_id(self, source: bytes) -> int:
         if source in self._ids:

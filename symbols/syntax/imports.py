@@ -1,4 +1,4 @@
-"""Reads the nodes captured as @import and @package, one small function per language."""
+"""Reads the nodes captured as @import, @export and @package, one small function per language."""
 
 from collections.abc import Callable, Iterator
 
@@ -21,6 +21,18 @@ def read_imports(grammar: str, captures: Captures) -> list[Import]:
     statements = sorted(captures.nodes("import"), key=lambda node: node.start_byte)
     found = (entry for node in statements for entry in _READERS[grammar](node, source))
     return list(dict.fromkeys(found))
+
+
+def read_exports(captures: Captures) -> tuple[Import, ...]:
+    found = (
+        (node.start_byte, node.child_by_field_name("alias"), node.child_by_field_name("name"))
+        for node in captures.nodes("export")
+    )
+    return tuple(
+        Import(captures.source(alias), "", captures.source(name))
+        for _, alias, name in sorted(found, key=lambda each: each[0])
+        if alias and name
+    )
 
 
 Source = Callable[[Node | None], str]

@@ -4,6 +4,7 @@
 finding references both go through `best`, so the two always agree.
 """
 
+import re
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -15,8 +16,10 @@ from symbols.syntax.model import (
     LABEL,
     LOCAL,
     LOCAL_RECEIVER,
+    MACRO,
     MEMBER,
     PATH,
+    TAG,
     TYPE,
     TYPED_RECEIVER,
     Kind,
@@ -35,6 +38,7 @@ _TYPES = frozenset({Kind.CLASS, Kind.INTERFACE, Kind.STRUCT, Kind.ENUM, Kind.TYP
 # What other files can use of a C source file. An opaque struct counts, as headers only name it.
 _C_LINKAGE = frozenset({Kind.FUNCTION, Kind.METHOD, Kind.VARIABLE, Kind.STRUCT, Kind.CLASS})
 _C_SOURCES = (".c", ".cc", ".cpp", ".cxx")
+_RUBY_TEST = re.compile(r"(^|/)(spec|test)/")
 _SELF = frozenset({"self", "cls", "this", "Self", "static"})
 _SUPER = frozenset({"super", "base", "parent"})
 
@@ -83,13 +87,15 @@ class Linker:
             is_data = candidate.kind is Kind.FIELD or candidate.kind is Kind.PROPERTY
             return closeness, not (use.flags & CALL and is_data)
         depth = candidate.qualified_name.count(".") if closeness >= Closeness.CLASS else 0
-        # C keeps `struct stat` and `stat()` apart; Rust and Java do so with a field and a method.
-        if self._family == "c":
+        # C keeps `struct stat`, `stat()` and a typedef apart; Rust and Java, a field and a method.
+        if self._family == "c" and use.flags & TYPE and candidate.kind in _TYPES:
+            fits = 1 + ((candidate.kind is Kind.TYPE) != bool(use.flags & TAG))
+        elif self._family == "c":
             fits = (candidate.kind in _TYPES) == bool(use.flags & TYPE)
         else:
             is_apart = self._family in ("rust", "jvm", "php")
             fits = not is_apart or (candidate.kind is Kind.FIELD) != bool(use.flags & CALL)
-        return closeness, 4 * depth + 2 * candidate.same_repository + fits
+        return closeness, 6 * depth + 3 * candidate.same_repository + fits
 
     def _is_eligible(self, use: Use, candidate: Candidate) -> bool:
         view, kind = self._view, candidate.kind
@@ -103,6 +109,15 @@ class Linker:
         if self._family == "c":
             return self._is_eligible_in_c(use, candidate)
         if use.flags & TYPE and (kind in _MEMBERS or kind is Kind.FUNCTION):
+            return False
+        if use.flags & CALL and kind is Kind.MODULE:
+            return False
+        is_rust_use = self._family == "rust" and not use.flags & IMPORT
+        if is_rust_use and bool(use.flags & MACRO) != (kind is Kind.MACRO):
+            return False
+        if self._family == "ruby" and _is_ruby_test(candidate.path) > _is_ruby_test(
+            view.source.path
+        ):
             return False
         if candidate.reach is not Reach.ANYWHERE:
             return view.is_here(candidate)
@@ -295,6 +310,11 @@ class Linker:
             candidate.kind in _MEMBERS and use.receiver.partition(".")[0] not in view.builtins
         )
         return view.guess(candidate) if is_unowned else _NO
+
+
+def _is_ruby_test(path: str) -> bool:
+    """All of Ruby shares one scope, but a library is not run with its tests loaded."""
+    return bool(_RUBY_TEST.search(f"/{path}".partition("/lib/")[0] + "/"))
 
 
 def _counterparts(

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 # Raised whenever the same text would parse differently, so that stored results can be redone.
-EXTRACTOR_VERSION: Final = 1
+EXTRACTOR_VERSION: Final = 2
 
 # Bits of `References.flags`.
 CALL: Final = 1  # called, or instantiated
@@ -26,6 +26,8 @@ LOCAL_RECEIVER: Final = 128  # the receiver starts with a local, so it is no mod
 TYPED_RECEIVER: Final = 256  # `receiver` holds the declared type of that local, not its name
 PATH: Final = 512  # a member reached with `::`, so through a type or namespace and not a value
 IN_CLASS_BODY: Final = 1024  # directly in a class, outside its methods
+MACRO: Final = 2048  # written as only a macro can be: Rust's `name!`
+TAG: Final = 4096  # follows C's `struct`, `union` or `enum`
 
 
 class NotAnalysed(Exception):
@@ -117,3 +119,4 @@ class ParsedFile(Struct, frozen=True, eq=False):
     definitions: list[Definition]  # in the order of their names
     references: References
     has_errors: bool  # some text did not parse, so definitions may be missing
+    exports: tuple[Import, ...] = ()  # `export { name as local }`, which binds nothing here

@@ -186,6 +186,8 @@ class Look:
             found = self.sites("references", [symbol])
             backward = {(s.tree, s.path, s.span.line, s.span.column, s.evidence) for s in found}
             assert backward == forward[place], symbol.id
+            card, doubtful = self.navigator.hover([symbol]), sum(s.possible for s in found)
+            assert (card.uses, card.possible_uses) == (len(found) - doubtful, doubtful), symbol.id
             assert self.navigator.identified(symbol.tree, symbol.id).place == place
 
 

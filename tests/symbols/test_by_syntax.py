@@ -277,3 +277,16 @@ def test_a_guess_that_went_to_a_nearer_namesake_is_counted_as_undecided(store):
     look = store.look(*store.family(store.tree("app", sources)))
     far, near = (look.navigator.references(look.links(f"{c}.status")) for c in ("Reply", "Fake"))
     assert (len(far.files), far.undecided, near.undecided) == (0, 1, 0)
+
+
+def test_a_c_tag_and_a_typedef_of_one_name_are_told_apart(store):
+    source = "typedef struct node { int n; } node;\nnode *a;\nstruct node *b;\n"
+    look = store.look(*store.family(store.tree("app", {"a.c": source})))
+    assert [link.symbol.kind for link in look.links("app/a.c: no$0de *a")] == ["type"]
+    assert [link.symbol.kind for link in look.links("app/a.c: no$0de *b")] == ["struct"]
+
+
+def test_what_stands_before_a_rust_path_is_no_function(store):
+    source = "fn not() {}\nmod not { pub struct Bool; }\nfn f(x: self::not::Bool) {}\n"
+    look = store.look(*store.family(store.tree("app", {"src/lib.rs": source})))
+    assert [link.symbol.kind for link in look.links("app/src/lib.rs: ::n$0ot::")] == ["module"]

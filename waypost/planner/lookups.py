@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from msgspec.structs import astuple, replace
+
 from ranking.definitions import certainty_bonus, order_by_use
 from symbols.model import Evidence, Link, Site, Sites, Tree, weakest
 from trigram.query import Line, Location
@@ -92,16 +94,17 @@ def look_up(view: View, selection: Selection, term: Filter, position: Position |
 
 def sites_at(
     lookups: Iterable[Lookup], selection: Selection, location: Location
-) -> dict[int, list[tuple[Site, Evidence]]]:
+) -> dict[int, list[Site]]:
     """By line."""
     snapshot = selection.owners[location[0]]
     path = selection.layers[location[0]].table.row(location[1]).path
-    found: dict[int, list[tuple[Site, Evidence]]] = {}
+    found: dict[int, list[Site]] = {}
     for lookup in lookups:
+        surest = lookup.surest
         for site in lookup.sites.within(snapshot, path) if location in lookup.lines else ():
-            found.setdefault(site.span.line, []).append(
-                (site, weakest(lookup.surest, site.evidence))
-            )
+            if surest is not Evidence.PRECISE:
+                site = replace(site, evidence=weakest(surest, site.evidence))
+            found.setdefault(site.span.line, []).append(site)
     return found
 
 
@@ -110,19 +113,20 @@ def symbol_lines(
 ) -> list[Line]:
     """A line with several sites is stated as surely as the least sure of them."""
     sites = sites_at(lookups, selection, location)
-    spans = {site.span for line in sorted(sites)[:most] for site, _ in sites[line]}
-    marks = [(span.line, span.column, span.end_column) for span in sorted(spans)]
+    marks = {astuple(site.span) for line in sorted(sites)[:most] for site in sites[line]}
     lines: list[Line] = []
-    for line in selection.layers[location[0]].table.marked(location[1], marks):
-        here = sites[line.line]
-        first = here[0][0]
+    for line in selection.layers[location[0]].table.marked(location[1], sorted(marks)):
+        first, *others = sites[line.line]
+        evidence, possible = first.evidence, first.possible
+        for other in others:
+            evidence, possible = weakest(evidence, other.evidence), possible or other.possible
         lines.append(
             SymbolLine(
-                *(line.line, line.text, line.spans, line.offset, line.cut),
+                *astuple(line),
                 symbol=first.symbol.qualified,
-                evidence=weakest(*(evidence for _, evidence in here)),
+                evidence=evidence,
                 caller=first.caller.qualified if first.caller else None,
-                possible=any(site.possible for site, _ in here),
+                possible=possible,
                 versions=first.versions,
             )
         )

@@ -13,6 +13,9 @@
 (field_designator (field_identifier) @member)
 (initializer_pair designator: (field_identifier) @member)
 (offsetof_expression member: (_) @member)
+(struct_specifier name: (type_identifier) @tag)
+(union_specifier name: (type_identifier) @tag)
+(enum_specifier name: (type_identifier) @tag)
 
 ; Definitions
 

@@ -12,6 +12,7 @@
 
 (import_statement) @import
 (export_statement source: (string)) @import
+(export_statement (export_clause (export_specifier alias: (_)) @export) !source)
 (variable_declarator
   value: [
     (call_expression function: (identifier) @_require arguments: (arguments . (string) .))

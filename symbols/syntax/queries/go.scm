@@ -16,7 +16,8 @@
 (qualified_type package: (_) @receiver name: (_) @member)
 (composite_literal
   type: [(type_identifier) (qualified_type) (generic_type)]
-  body: (literal_value (keyed_element key: (literal_element (identifier) @member))))
+  body: (literal_value (keyed_element key: (literal_element (identifier) @key))))
+(composite_literal type: [(type_identifier) (qualified_type) (generic_type)] @literal.type) @literal
 ; With its type left out, a literal is far more often a struct than a map.
 (literal_element (literal_value (keyed_element key: (literal_element (identifier) @member))))
 

@@ -311,3 +311,47 @@ def test_a_relative_import_stays_out_of_other_packages(check):
         #              ^^^^^ impossible
         #                          ^^^^^ class examples/shop/app.py#Cart.total
     """)
+
+
+def test_rust_keeps_macros_modules_and_functions_apart(check):
+    check.links("""
+        #- src/macros.rs
+        #[macro_export]
+        macro_rules! ensure { () => {} }
+        #- src/lib.rs
+        mod ensure;
+        mod drop;
+        fn main() {
+            ensure!();
+        //  ^^^^^^ repository src/macros.rs#ensure
+            drop(1);
+        //  ^^^^ impossible
+        }
+    """)
+
+
+def test_a_ruby_library_does_not_see_its_tests(check):
+    check.links("""
+        #- spec/helper.rb
+        def use(x) end
+        #- lib/rack/test/app.rb
+        def build(x) end
+        #- lib/main.rb
+        use(build(1))
+        ^^^ impossible
+        #   ^^^^^ repository lib/rack/test/app.rb#build
+    """)
+
+
+def test_a_key_of_a_go_literal_belongs_to_the_type_written_there(check):
+    check.links("""
+        #- types.go
+        package p
+        type Command struct { Run int }
+        type Job struct { Run int }
+        #- main.go
+        package p
+        var c = &Command{Run: size(Job{Run: 1})}
+        //               ^^^ package types.go#Command.Run
+        //                             ^^^ package types.go#Job.Run
+    """)
