@@ -192,6 +192,8 @@ def _result(plan: Plan, hit: Hit, lines: list[Line]) -> Result:
 
 
 def _shown(plan: Plan, hit: Hit, most: int) -> list[Line]:
+    if plan.lookups and not hit.lines:
+        return symbol_lines(plan.lookups, plan.selection, (hit.layer, hit.row), most)
     if plan.lookups:
         return list(islice(_with_symbols(plan, hit, hit.lines, most), most))
     return hit.lines
