@@ -2,7 +2,6 @@
 
 import codecs
 import re
-from itertools import filterfalse
 
 WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)  # UTF-32-LE's too
 
@@ -29,7 +28,7 @@ def encoding_of(raw: bytes) -> str:
 
     import chardet
 
-    doubtful = b"".join(filterfalse(is_utf8, _lines(raw)))
+    doubtful = b"".join(line for line in _lines(raw) if not is_utf8(line))
     guess = chardet.detect(doubtful, include_encodings=_ENCODINGS, compat_names=False)
     return guess["encoding"] or "cp1252"
 

@@ -120,8 +120,9 @@ class _AtFirst(_ByCommand):
             return _for_much_work(self._folder).refs()
 
     def read(self, blobs: Sequence[str]) -> Iterator[bytes | None]:
-        reader = super() if len(blobs) <= _FEW_BLOBS else _for_much_work(self._folder)
-        return reader.read(blobs)
+        if len(blobs) > _FEW_BLOBS:
+            return _for_much_work(self._folder).read(blobs)
+        return super().read(blobs)
 
 
 def read_by_command(folder: str, blobs: Sequence[str]) -> Iterator[bytes | None]:
