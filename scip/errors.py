@@ -15,7 +15,3 @@ class IndexerError(ScipError):
 
 class IndexerUnavailableError(IndexerError):
     """An indexer is missing, or may not run on a repository that is not trusted."""
-
-
-class IndexerCancelledError(IndexerError):
-    """The caller cancelled the run."""

@@ -4,7 +4,7 @@ An index is one protobuf message whose fields are all length-delimited:
 
     1  Metadata            once, first by the specification, but found anywhere
     2  Document            repeated; one path may come more than once
-    3  SymbolInformation   repeated; symbols defined outside the index
+    3  SymbolInformation   repeated; symbols defined outside the index, which are skipped
 
 We walk that outer level ourselves and give each record to the protobuf runtime, so memory follows
 the largest document and the runtime's 2 GB limit does not bound the file. The format has no end
@@ -28,7 +28,7 @@ from google.protobuf.message import DecodeError, Message
 
 from scip.errors import ScipError
 from scip.positions import Range
-from scip.schema import Document, Metadata, Occurrence, SymbolInformation
+from scip.schema import Document, Metadata, Occurrence
 
 # Bits of Occurrence.symbol_roles. Plain integers, because they are tested in hot loops.
 DEFINITION, FORWARD_DEFINITION = 1, 64
@@ -36,7 +36,7 @@ DEFINITION, FORWARD_DEFINITION = 1, 64
 # Far above real documents, and low enough that a damaged length cannot exhaust memory.
 MAX_RECORD_BYTES = 1 << 30
 
-_METADATA, _DOCUMENT, _EXTERNAL_SYMBOL = 1, 2, 3
+_METADATA, _DOCUMENT = 1, 2
 _LENGTH_DELIMITED = 2
 _GZIP = b"\x1f\x8b"
 _OTHER_FORMATS = {
@@ -71,9 +71,6 @@ class IndexFile:
         root = self.metadata.project_root
         for document in _messages(self.path, _DOCUMENT, Document):
             yield document_path(document.relative_path, root), document
-
-    def external_symbols(self) -> Iterator[SymbolInformation]:
-        return _messages(self.path, _EXTERNAL_SYMBOL, SymbolInformation)
 
 
 def open_index(path: Path) -> IndexFile:

@@ -14,7 +14,6 @@ _MESSAGES = {
     "Index": {
         1: "Metadata metadata",
         2: "Document[] documents",
-        3: "SymbolInformation[] external_symbols",
     },
     "Metadata": {
         1: "int version",

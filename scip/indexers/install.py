@@ -4,7 +4,6 @@ import hashlib
 import json
 import os
 import shutil
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -64,12 +63,12 @@ def find_npm(indexer: str) -> str:
     return program
 
 
-def install(indexer: str, cancel: threading.Event | None = None) -> Path:
+def install(indexer: str) -> Path:
     """The folder of an npm indexer's package, installed first if need be."""
     target = installation()
     if not target.is_dir():
         npm = find_npm(indexer)
-        budget = Budget(f"Installing {indexer}", _INSTALL_LIMITS, cancel)
+        budget = Budget(f"Installing {indexer}", _INSTALL_LIMITS)
         try:
             target.parent.mkdir(parents=True, exist_ok=True)
             with _locked(target.with_suffix(".lock"), budget):

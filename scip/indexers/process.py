@@ -5,7 +5,6 @@ import re
 import shutil
 import signal
 import subprocess
-import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -16,7 +15,7 @@ from tempfile import TemporaryFile
 
 import psutil
 
-from scip.errors import IndexerCancelledError, IndexerError
+from scip.errors import IndexerError
 from scip.indexers.project import Limits
 
 _POLL_SECONDS = 0.05
@@ -36,7 +35,6 @@ class Budget:
 
     label: str
     limits: Limits = field(default_factory=Limits)
-    cancel: threading.Event | None = None
     started: float = field(default_factory=time.monotonic)
 
     @property
@@ -44,8 +42,6 @@ class Budget:
         return time.monotonic() - self.started
 
     def check(self) -> None:
-        if self.cancel is not None and self.cancel.is_set():
-            raise IndexerCancelledError(f"{self.label} was cancelled.")
         if self.elapsed > self.limits.seconds:
             raise IndexerError(f"{self.label} was stopped after {self.limits.seconds:g} seconds.")
 

@@ -1,7 +1,6 @@
 """Run the right indexer on a project, and say which indexers can run."""
 
 import shutil
-import threading
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -64,7 +63,6 @@ def run(
     trusted: bool = False,
     limits: Limits = _DEFAULT_LIMITS,
     progress: Progress = lambda done, total: None,
-    cancel: threading.Event | None = None,
 ) -> Outcome:
     """Index one project of the repository exported to `export_dir`.
 
@@ -72,9 +70,9 @@ def run(
     was. Only an indexer that needs `trusted` writes into the export.
     """
     check_runnable(project, trusted)
-    package = install(project.indexer, cancel) if project.indexer in _NPM_INDEXERS else None
+    package = install(project.indexer) if project.indexer in _NPM_INDEXERS else None
     label = f"{project.indexer} in {project.root}/" if project.root else project.indexer
-    budget = Budget(label, limits, cancel)
+    budget = Budget(label, limits)
     shown = [
         Library(library.project, library.folder.resolve())
         for library in libraries

@@ -1,14 +1,13 @@
 import os
 import subprocess
 import sys
-import threading
 import time
 from contextlib import suppress
 
 import psutil
 import pytest
 
-from scip.errors import IndexerCancelledError, IndexerError
+from scip.errors import IndexerError
 from scip.indexers.process import Budget, execute, find_program
 from scip.indexers.project import Limits
 
@@ -36,18 +35,6 @@ def test_the_time_limit_ends_the_whole_group(tmp_path):
     children = []
     with pytest.raises(IndexerError, match="slow was stopped after 1 seconds"):
         execute(WITH_CHILD, tmp_path, os.environ, Budget("slow", Limits(1)), children.append)
-    assert has_ended(*children)
-
-
-def test_cancelling_ends_the_whole_group(tmp_path):
-    cancel, children = threading.Event(), []
-
-    def on_line(line):
-        children.append(line)
-        cancel.set()
-
-    with pytest.raises(IndexerCancelledError):
-        execute(WITH_CHILD, tmp_path, os.environ, Budget("x", cancel=cancel), on_line)
     assert has_ended(*children)
 
 

@@ -18,7 +18,7 @@ METADATA = Index(metadata={"tool_info": {"name": b"tool", "version": b"1"}}).Ser
 DOCUMENT = Index(
     documents=[{"relative_path": b"a.py", "occurrences": [{"range": [0, 1, 2]}]}]
 ).SerializeToString()
-EXTERNAL = Index(external_symbols=[{"symbol": b"s . . . x."}]).SerializeToString()
+EXTERNAL = b"\x1a\x0c\x0a\x0as . . . x."  # an external symbol, which is skipped
 
 
 @pytest.fixture
@@ -33,14 +33,14 @@ def file(tmp_path):
 
 def read_all(path):
     index = open_index(path)
-    return index.tool, [path for path, _ in index.documents()], len(list(index.external_symbols()))
+    return index.tool, [path for path, _ in index.documents()]
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_records_are_read_in_any_order_plain_or_gzipped(file, pack):
     unknown_field = b"\x4a\x02hi"
     data = DOCUMENT + EXTERNAL + unknown_field + METADATA + DOCUMENT
-    assert read_all(file(pack(data))) == ("tool", ["a.py", "a.py"], 1)
+    assert read_all(file(pack(data))) == ("tool", ["a.py", "a.py"])
 
 
 def test_an_invalid_string_does_not_reject_its_document(file):
@@ -87,7 +87,7 @@ def test_a_damaged_file_is_read_safely_or_raises_a_scip_error(file, data):
     damaged = bytearray(METADATA + DOCUMENT + EXTERNAL)
     damaged[data.draw(st.integers(0, len(damaged) - 1))] = data.draw(st.integers(0, 255))
     try:
-        _, paths, _ = read_all(file(damaged))
+        _, paths = read_all(file(damaged))
     except ScipError as error:
         assert "some.scip" in str(error)
     else:
@@ -104,7 +104,7 @@ def test_an_index_over_two_gigabytes_is_read_in_little_memory(file):
             sparse.write(DOCUMENT)
     tracemalloc.start()
     try:
-        assert read_all(path) == ("tool", ["a.py"] * 5, 0)
+        assert read_all(path) == ("tool", ["a.py"] * 5)
         assert tracemalloc.get_traced_memory()[1] < 1 << 20
     finally:
         tracemalloc.stop()
