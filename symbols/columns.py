@@ -47,13 +47,11 @@ def analyse(grammar: str, parsed: ParsedFile) -> Analysis:
     spelled, flags = references.name[rows], references.flags[rows]
     names = np.fromiter(map(key_of, references.names), np.int64)[spelled]
     aliases = np.full(len(rows), -1)
-    renamed = {item.local for item in parsed.imports if item.name not in ("", item.local)}
-    if renamed:
-        linker = Linker(Source("", parsed.package, tuple(parsed.imports)))
-        for word, local in enumerate(references.names):
-            if local in renamed:
-                chosen = (spelled == word) & (flags & MEMBER == 0)
-                names[chosen], aliases[chosen] = key_of(linker.sought_name(Use(local, 0))), word
+    sought = _sought(grammar, parsed)
+    for word, local in enumerate(references.names if sought else ()):
+        if local in sought:
+            chosen = (spelled == word) & (flags & MEMBER == 0)
+            names[chosen], aliases[chosen] = key_of(sought[local]), word
     words, (aliases, receivers) = _renumbered(np.stack([aliases, references.receiver[rows]]))
     holders, enclosing = _renumbered(references.enclosing[rows])
     bindings = np.where(flags & MEMBER, 0, _bindings(grammar, parsed)[spelled])
@@ -69,6 +67,20 @@ def analyse(grammar: str, parsed: ParsedFile) -> Analysis:
         ),
         renames=renames(grammar, parsed),
     )
+
+
+def _sought(grammar: str, parsed: ParsedFile) -> dict[str, str]:
+    """The true name of each thing that it imports under another."""
+    found = {}
+    if grammar == "python":
+        defined = {definition.name for definition in parsed.definitions}
+        for item in parsed.imports:
+            if not item.name and item.local not in ("*", item.module) and item.local not in defined:
+                found[item.local] = item.module.rpartition(".")[2]
+    if renamed := {item.local for item in parsed.imports if item.name not in ("", item.local)}:
+        linker = Linker(Source("", parsed.package, tuple(parsed.imports)))
+        found |= {local: linker.sought_name(Use(local, 0)) for local in renamed}
+    return found
 
 
 def _bindings(grammar: str, parsed: ParsedFile) -> Columns:

@@ -13,7 +13,7 @@ from symbols.headers import signature
 from symbols.joining import NOTHING, UNKNOWN, Joiner, Meaning
 from symbols.keys import key_of
 from symbols.model import Evidence, Link, Span, Symbol, weakest
-from symbols.namesakes import from_syntax, local_anchor, scoped, whole_file
+from symbols.namesakes import from_syntax, local_anchor, scoped
 from symbols.project import PlacedRun, Project
 from symbols.run_file import ALIAS, SCOPED, SEVERAL, STANDARD_LIBRARY, VARIABLE, Mark
 from symbols.syntax.linking import Use
@@ -92,10 +92,7 @@ class Follower:
             return [Link(symbol, Evidence.SYNTACTIC)]
         reader, use = self.reader(project, path, parsed), use_of(parsed, row)
         name = key_of(reader.linker.sought_name(use))
-        guess = self.guesser.guess(reader, name, use, thorough=True)
-        if all(link.possible for link in guess.links) and (module := reader.module(use)):
-            return [Link(whole_file(project, module), Evidence.SYNTACTIC)]
-        return list(guess.links)
+        return list(self.guesser.guess(reader, name, use, thorough=True).links)
 
     def _defined_at(
         self, project: Project, path: str, parsed: ParsedFile, line: int, column: int

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from symbols.atlas import Atlas
 from symbols.keys import key_of
 from symbols.model import Evidence, Link, Symbol
-from symbols.namesakes import nested
+from symbols.namesakes import nested, whole_file
 from symbols.packages import ecosystem, wanted
 from symbols.project import Project
 from symbols.syntax import grammar_for
@@ -69,6 +69,8 @@ class Reader:
             return None
         written = f"{use.receiver}.{use.name}" if use.flags & MEMBER else use.name
         root, dot, rest = written.partition(".")
+        if not use.flags & IMPORT and root not in self._imported:
+            return None
         modules: set[str] = set()
         for item in self.imports:
             between = "" if item.module.endswith(".") else "."
@@ -82,6 +84,10 @@ class Reader:
                 modules.add(written)
         paths = {self.project.layout.python_module(self.path, module) for module in modules}
         return paths.pop() if len(paths) == 1 else None
+
+    @cached_property
+    def _imported(self) -> set[str]:
+        return {item.local.partition(".")[0] for item in self.imports}
 
     @cached_property
     def renamed(self) -> dict[str, str]:
@@ -206,9 +212,11 @@ class Guesser:
                 closeness, symbols = _best(reader, use, [o for pool in pools for o in pool.all])
             typical = (candidate for pool in pools for candidate in pool.typical)
             crowded = bool(symbols) or any(reader.linker.closeness(use, c) for c in typical)
+        possible = len(symbols) > 1 or closeness <= Closeness.GUESS
+        if possible and (module := reader.module(use)):
+            return Guess((Link(whole_file(reader.project, module), Evidence.SYNTACTIC),))
         if crowded and not thorough:
             return Guess(crowded=True)
-        possible = len(symbols) > 1 or closeness <= Closeness.GUESS
         links = (Link(symbol, Evidence.SYNTACTIC, possible=possible) for symbol in symbols)
         return Guess(tuple(links), crowded, bool(symbols) and closeness <= Closeness.GUESS)
 

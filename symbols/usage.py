@@ -19,7 +19,7 @@ from symbols.places import Places, Read
 from symbols.project import PlacedRun, Project
 from symbols.shelf import Groups
 from symbols.stopping import in_time
-from symbols.syntax.model import CALL, MEMBER, SUPERTYPE
+from symbols.syntax.model import CALL, MEMBER, SUPERTYPE, Kind
 
 _FLAGS, _DIGEST, _PLACES = 1, 5, 6  # in a row of a syntax file's groups
 
@@ -153,7 +153,7 @@ class _Guessed:
             else:
                 choice = self._link(path, way, places)
                 guesser, links = self._follower.guesser, choice.guess.links
-                sure = links and not links[0].possible
+                sure = links and not links[0].possible and links[0].symbol.kind != Kind.MODULE
                 if sure and guesser.follows_import(guesser.reader_of(project, path), self._key):
                     self._imported[like] = choice
 

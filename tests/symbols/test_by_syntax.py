@@ -290,3 +290,22 @@ def test_what_stands_before_a_rust_path_is_no_function(store):
     source = "fn not() {}\nmod not { pub struct Bool; }\nfn f(x: self::not::Bool) {}\n"
     look = store.look(*store.family(store.tree("app", {"src/lib.rs": source})))
     assert [link.symbol.kind for link in look.links("app/src/lib.rs: ::n$0ot::")] == ["module"]
+
+
+def test_the_references_to_a_python_module_are_listed(check):
+    check.references("""
+        #- app/pay/client.py
+        def send(): ...
+        #- app/other/client.py
+        def stop(): ...
+        #- app/main.py
+        import pay.client as api
+        #          ^^^^^^
+        #                    ^^^
+        from pay.cli$0ent import send
+        #        ^^^^^^
+        x = api.send()
+        #   ^^^
+        #- app/tool.py
+        from other import client
+    """)

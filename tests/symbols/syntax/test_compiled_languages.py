@@ -148,7 +148,7 @@ def test_go_symbols(check):
             n, unit := fmt.Sprint(Box{w: unit})
         #      ^^^^ local 8
         #                  ^^^^^^ call member of fmt
-        #                             ^ member
+        #                             ^ member of a Box
         #                                ^^^^ local 8
         }
     """)
