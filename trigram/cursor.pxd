@@ -16,6 +16,7 @@ cdef struct Cursor:
     u32 first_line   # how many lines come before that
     bint exotic
     bint seeks_word  # set by the owner
+    bint skips       # the same: few of the texts that have candidates will be read
     bint found_word
     bint word_sought  # in all of this block
     const Texts* texts

@@ -68,7 +68,9 @@ cdef inline void look_ahead(Cursor* cursor, const Block* block) noexcept nogil:
     Its record is only a hint, and needs no check.
     """
     cdef const Texts* texts = cursor.texts
-    cdef size_t horizon = min(cursor.block + HORIZON, texts.block_count)
+    cdef size_t horizon = cursor.end_block
+    if not cursor.skips:
+        horizon = min(cursor.block + HORIZON, texts.block_count)
     cdef size_t following = next_bit(cursor.blocks, cursor.block + 1, horizon)
     cursor.expected, cursor.matcher.ahead = NONE, AHEAD
     if following < horizon:

@@ -15,3 +15,7 @@ class PatternError(Exception):
 
 class CorruptIndex(Exception):
     """An index file is damaged or in another format. The message names the file."""
+
+
+class TooSlow(Exception):
+    """The work does not fit a brief `Stop`."""

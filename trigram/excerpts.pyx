@@ -1,6 +1,7 @@
 """Builds the lines of a hit. They are found without the GIL, and become objects afterwards."""
 
 from libc.stdlib cimport free, qsort, realloc
+from libc.string cimport memset
 
 from trigram.cursor cimport (
     EXCERPT_BYTES, excerpt_around, first_match, next_line, next_match, pass_line
@@ -9,11 +10,13 @@ from trigram.judge cimport open_leaf
 from trigram.machine cimport count_characters, count_newlines, line_start, lowest_bit
 from trigram.rows cimport decode
 from trigram.stop cimport OUT_OF_MEMORY, fail
+from trigram.tree cimport MOST_LEAVES
 
 from trigram.query import Line, Span
 
 cdef enum:
     MOST_SPANS = 50  # from one pattern in one line
+    MOST_CHOICES = 20_000  # the best lines are chosen from this many
 
 
 cdef bint reserve(
@@ -33,12 +36,22 @@ cdef int by_start(const void* left, const void* right) noexcept nogil:
     return <int>(gap > 0) - <int>(gap < 0)
 
 
+cdef int by_worth(const void* left, const void* right) noexcept nogil:
+    cdef double gap = (<const Choice*>right).worth - (<const Choice*>left).worth
+    return <int>(gap > 0) - <int>(gap < 0) if gap else by_place(left, right)
+
+
+cdef int by_place(const void* left, const void* right) noexcept nogil:
+    return 1 if (<const Choice*>left).eol > (<const Choice*>right).eol else -1
+
+
 cdef class Excerpts:
     """The owner sets `tree`, `cursors` and `watch`."""
 
     def __dealloc__(self):
         free(self.gathered)
         free(self.spans)
+        free(self.choices)
 
     cdef void open(self, const Match* match) noexcept nogil:
         cdef u64 rest = match.shown
@@ -62,6 +75,28 @@ cdef class Excerpts:
             count += 1
             if count < most or not last:
                 pass_line(&self.watch, self.cursors, self.leaves, eol)
+        return count
+
+    cdef size_t gather_best(self, const Match* match, size_t most) noexcept nogil:
+        """Find the lines of the open file that tell the most. No others will be asked for.
+
+        Each pattern has the same worth, which the lines that it matches share.
+        """
+        cdef size_t i, count = weigh_lines(self, max(most, <size_t>MOST_CHOICES))
+        cdef const u8* eol
+        if not count:
+            return 0
+        qsort(self.choices, count, sizeof(Choice), by_worth)
+        count = min(count, most)
+        qsort(self.choices, count, sizeof(Choice), by_place)
+        self.open(match)
+        for i in range(count):
+            eol = next_line(self.cursors, self.leaves)
+            while eol != NULL and eol < self.choices[i].eol:
+                pass_line(&self.watch, self.cursors, self.leaves, eol)
+                eol = next_line(self.cursors, self.leaves)
+            if not eol or not add_line(self, eol):
+                return i
         return count
 
     cdef list take(self, size_t count):
@@ -88,6 +123,29 @@ cdef class Excerpts:
         if self.taken == self.count:
             self.taken = self.count = self.spans_taken = self.span_count = 0
         return lines
+
+
+cdef size_t weigh_lines(Excerpts self, size_t most) noexcept nogil:
+    cdef size_t[MOST_LEAVES] lines
+    cdef const u8* eol = next_line(self.cursors, self.leaves)
+    cdef size_t i, leaf, count = 0, leaves = self.tree.query.leaf_count
+    memset(lines, 0, sizeof(lines))
+    while eol != NULL and count < most and reserve(
+        &self.watch, <void**>&self.choices, &self.choice_room, sizeof(Choice), count + 1
+    ):
+        self.choices[count] = Choice(eol, 0, 0)
+        for leaf in range(leaves):
+            if self.leaves >> leaf & 1 and self.cursors[leaf].eol == eol:
+                self.choices[count].leaves |= <u64>1 << leaf
+                lines[leaf] += 1
+        count += 1
+        pass_line(&self.watch, self.cursors, self.leaves, eol)
+        eol = next_line(self.cursors, self.leaves)
+    for i in range(count):
+        for leaf in range(leaves):
+            if self.choices[i].leaves >> leaf & 1:
+                self.choices[i].worth += 1.0 / lines[leaf]
+    return count
 
 
 cdef bint add_line(Excerpts self, const u8* eol) noexcept nogil:

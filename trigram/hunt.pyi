@@ -9,6 +9,13 @@ class Hunt:
         self, scope: Scope, query: Node, boosts: Mapping[Location, int], stop: Stop | None
     ) -> None: ...
     def page(
-        self, offset: int, limit: int, lines: int, count: bool, fold: bool, tally: bool
+        self,
+        offset: int,
+        limit: int,
+        lines: int,
+        best_lines: bool,
+        count: bool,
+        fold: bool,
+        tally: bool,
     ) -> Found: ...
     def stream(self) -> Iterator[tuple[Hit, Iterator[Line]]]: ...

@@ -10,7 +10,7 @@ from libc.string cimport memchr, memcpy, memset
 
 from trigram.arena cimport Arena
 from trigram.excerpts cimport Excerpts
-from trigram.judge cimport Judge, Match, decide, score_of
+from trigram.judge cimport LONGEST_SLICE, Judge, Match, decide, foresee, score_of
 from trigram.machine cimport *
 from trigram.matcher cimport Stretch
 from trigram.order cimport Ranking, hit_slot, most_promising, rank
@@ -24,9 +24,8 @@ from trigram.tree cimport Tree
 from trigram.query import Found, Hit, Tally
 
 cdef enum:
-    LONGEST_SLICE = 32  # files
     LINES_AT_ONCE = 256  # in a stream
-    MANY = 1024  # files in a round; a search that needs more is likely to need most of them
+    BRIEF_BLOCKS = 4096  # what a search under a brief stop may set out to count: about 1 ms
 
 # A search that was stopped still gets this long to show the lines of what it found.
 cdef double GRACE_SECONDS = 0.01
@@ -53,6 +52,7 @@ cdef bint judge_slice(void* context, int seat) noexcept nogil:
     while index < min(end, round.count) and follows_twin(round, index):
         index += 1
     if index < end:
+        foresee(judge, round.matches + index, min(end, round.count) - min(index, round.count))
         while index < round.count and (index < end or follows_twin(round, index)):
             decide(judge, round.matches + index)
             index += 1
@@ -117,7 +117,7 @@ cdef class Hunt:
         cdef Ranking* ranking = &self.ranking
         cdef Round round = Round(ranking.matches + ranking.count, self.queued, 0, 0, self.judges)
         cdef size_t i
-        round.slice = min(1 + round.count // (32 * self.seat_count), <size_t>LONGEST_SLICE)
+        round.slice = min(1 + round.count // (8 * self.seat_count), <size_t>LONGEST_SLICE)
         share(judge_slice, &round, self.seat_count if round.count > 1 else 1)
         for i in range(round.count):
             if round.matches[i].rank:
@@ -148,25 +148,44 @@ cdef class Hunt:
 
     cdef void judge_best(self, size_t wanted) noexcept nogil:
         cdef Ranking* ranking = &self.ranking
-        cdef size_t i, most = wanted + wanted // 4
+        cdef size_t i, certain, judged = 0, most = wanted + wanted // 8
+        cdef int seat
         cdef u64 floor = 0
         cdef u64* best
         cdef u64* chosen = <u64*>self.arena.take(8 * self.files.words)
+        for seat in range(self.seat_count):
+            for i in range(self.tree.query.leaf_count):
+                self.judges[seat].cursors[i].skips = True
         while spend(&self.watch, FUEL):
             best = <u64*>self.arena.take(most * sizeof(u64))
             if not best or not chosen:
                 fail(&self.watch, OUT_OF_MEMORY)
-            elif not most_promising(self.files, &self.tree.query, self.waiting, floor, best, most):
-                break
-            else:
-                memset(chosen, 0, 8 * self.files.words)
-                for i in range(most):
-                    if best[i] != floor:
-                        set_bit(chosen, <u32>~best[i])
-                self.judge(chosen, wanted)
-                if ranking.hit_count == wanted:
-                    floor = ranking.matches[ranking.hits[wanted - 1]].rank
-                most = min((2 if most < MANY else 8) * most, self.files.count)
+                return
+            most_promising(self.files, &self.tree.query, self.waiting, floor, best, most, chosen)
+            memset(chosen, 0, 8 * self.files.words)
+            for i in range(most):
+                if best[i] != floor:
+                    set_bit(chosen, <u32>~best[i])
+            self.judge(chosen, wanted)
+            # No file that still waits can beat the hits from `best[0]` up.
+            certain = ranking.hit_count
+            while certain and ranking.matches[ranking.hits[certain - 1]].rank < best[0]:
+                certain -= 1
+            if certain == wanted or best[0] == floor:
+                return
+            if ranking.hit_count == wanted:
+                floor = ranking.matches[ranking.hits[wanted - 1]].rank
+            # Expect the same yield again. A floor under the growth keeps the rounds few.
+            judged += most
+            most = (wanted - certain + 2) * judged // (certain + 2)
+            most = min(max(most + most // 4, judged // 4), 8 * judged, self.files.count)
+
+    cdef size_t blocks_to_read(self, size_t candidates) noexcept nogil:
+        """A guess, as a filter leaves out files and not blocks."""
+        cdef size_t i, total = 0
+        for i in range(self.tree.query.leaf_count):
+            total += self.tree.query.leaves[i].block_count
+        return min(total, 8 * candidates)
 
     cdef void run(self, size_t wanted, bint count, bint fold) noexcept nogil:
         """Find at least the best `wanted` hits, in order."""
@@ -176,6 +195,9 @@ cdef class Hunt:
             &self.watch, self.files, &self.tree.query.root, self.waiting, not count
         )
         if self.watch.state or not candidates or not self.make_room(candidates):
+            return
+        if count and is_brief(&self.watch) and self.blocks_to_read(candidates) > BRIEF_BLOCKS:
+            fail(&self.watch, STOPPED)
             return
         memcpy(self.waiting, self.tree.query.root.files, 8 * self.files.words)
         wanted = min(wanted, candidates + 1)
@@ -210,7 +232,10 @@ cdef class Hunt:
             file.flags, score_of(match.rank), match.lines, lines, [],
         )
 
-    def page(self, size_t offset, size_t limit, size_t lines, bint count, bint fold, bint tally):
+    def page(
+        self, size_t offset, size_t limit, size_t lines, bint best_lines, bint count, bint fold,
+        bint tally,
+    ):
         cdef Ranking* ranking = &self.ranking
         cdef Excerpts excerpts = self.new_excerpts(True)
         cdef size_t i, end, first = 0
@@ -219,15 +244,18 @@ cdef class Hunt:
         with nogil:
             self.run(offset + limit + 1, count, fold)
             end = min(offset + limit, ranking.hit_count)
-            if self.watch.state == STOPPED:
+            if self.watch.state == STOPPED and not is_brief(&self.watch):
                 self.grace.deadline = now() + GRACE_SECONDS
                 excerpts.watch.alarm = &self.grace
             for i in range(offset, end if lines else 0):
                 match = ranking.matches + ranking.hits[i]
                 excerpts.open(match)
-                gathered[i - offset] = excerpts.gather(min(lines, <size_t>match.lines), True)
+                if best_lines and match.lines > lines and popcount(match.shown) > 1:
+                    gathered[i - offset] = excerpts.gather_best(match, lines)
+                else:
+                    gathered[i - offset] = excerpts.gather(min(lines, <size_t>match.lines), True)
             self.adopt(&excerpts.watch)
-        if self.watch.state != STOPPED:
+        if self.watch.state != STOPPED or is_brief(&self.watch):
             raise_failure(&self.watch)
         hits = [self.hit(i, excerpts.take(gathered[i - offset])) for i in range(offset, end)]
         finished, more = self.watch.state == RUNNING, ranking.hit_count > offset + limit

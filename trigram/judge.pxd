@@ -4,6 +4,9 @@ from trigram.scope cimport Files
 from trigram.stop cimport Watch
 from trigram.tree cimport Query
 
+cdef enum:
+    LONGEST_SLICE = 32  # files that one thread claims at a time
+
 cdef struct Match:
     u64 rank   # higher is better; 0 for a file that does not match, or is not judged yet
     u64 shown  # the leaves whose lines it shows
@@ -24,6 +27,7 @@ cdef struct Judge:
     int bonus
     char apart[64]    # from the next thread's cache line
 
+cdef void foresee(const Judge* judge, const Match* matches, size_t count) noexcept nogil
 cdef void decide(Judge* judge, Match* match) noexcept nogil
 cdef bint open_leaf(
     Watch* watch, const Files* files, const Query* query, Cursor* cursors, int leaf, size_t file

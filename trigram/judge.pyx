@@ -1,10 +1,10 @@
 """Decides whether one file matches, and counts its lines without building them."""
 
 from trigram.cursor cimport advance, count_rest, next_line, pass_line, rewind
-from trigram.machine cimport has_bit, lowest_bit, next_bit
+from trigram.machine cimport has_bit, lowest_bit, next_bit, prefetch
 from trigram.scope cimport File, ScopedSegment
 from trigram.stop cimport spend
-from trigram.texts cimport Text, text_at
+from trigram.texts cimport Block, Text, Texts, text_at
 from trigram.tree cimport AND, CONTENT, NOT, OR, Node
 
 # What the leaves that made a query true have earned so far.
@@ -109,6 +109,37 @@ cdef void count(Judge* judge, u64 leaves, size_t file) noexcept nogil:
         leaves &= leaves - 1
 
 
+cdef void foresee(const Judge* judge, const Match* matches, size_t count) noexcept nogil:
+    """Ask memory for the way to each file's first block, a step at a time for all of them.
+
+    The records are only hints here, and need no check.
+    """
+    cdef const Block* blocks[LONGEST_SLICE]
+    cdef const Texts* texts[LONGEST_SLICE]
+    cdef const ScopedSegment* segment
+    cdef const File* file
+    cdef const Text* text
+    cdef size_t i, end, block, found = 0
+    if not judge.query.leaf_count:
+        return
+    for i in range(count):
+        file = judge.files.files + matches[i].file
+        prefetch(judge.files.segments[file.segment].texts.texts + file.text)
+    for i in range(count):
+        file = judge.files.files + matches[i].file
+        segment = judge.files.segments + file.segment
+        text = segment.texts.texts + file.text
+        end = min(text[1].first_block, segment.texts.block_count)
+        block = next_bit(judge.query.leaves[0].blocks + segment.first_word, text.first_block, end)
+        if block < end:
+            texts[found], blocks[found] = segment.texts, segment.texts.blocks + block
+            prefetch(blocks[found])
+            found += 1
+    for i in range(found):
+        prefetch(<void*>(<size_t>texts[i].content + blocks[i].start))
+        prefetch(<void*>(<size_t>texts[i].content + blocks[i][1].start - 1))
+
+
 cdef void decide(Judge* judge, Match* match) noexcept nogil:
     cdef const File* file = judge.files.files + match.file
     cdef Credit credit = Credit(0, 0, 0)
@@ -123,5 +154,6 @@ cdef void decide(Judge* judge, Match* match) noexcept nogil:
         return  # an interrupted scan proves nothing
     if judge.query.boosts:
         credit.bonus += judge.query.boosts[match.file]
-    match.rank = rank_of(<i64>file.score + credit.bonus + judge.bonus, match.file)
+    credit.bonus += judge.bonus
+    match.rank = rank_of(<i64>judge.files.scores[match.file] + credit.bonus, match.file)
     match.shown, match.lines = credit.leaves & judge.query.shown, credit.lines + judge.lines

@@ -28,13 +28,13 @@ static inline double now(void) {
     return time.tv_sec + time.tv_nsec * 1e-9;
 }
 
-/* The start of the line that holds `at`, looking no further back than `floor`. */
-static inline const uint8_t *line_start(const uint8_t *floor, const uint8_t *at) {
+/* The place after the last such byte before `at`, looking no further back than `floor`. */
+static inline const uint8_t *after_last(int byte, const uint8_t *floor, const uint8_t *at) {
 #ifdef __linux__
-    const uint8_t *newline = memrchr(floor, '\n', at - floor);
-    return newline ? newline + 1 : floor;
+    const uint8_t *found = memrchr(floor, byte, at - floor);
+    return found ? found + 1 : floor;
 #else
-    while (at > floor && at[-1] != '\n') at--;
+    while (at > floor && at[-1] != byte) at--;
     return at;
 #endif
 }

@@ -22,7 +22,7 @@ cdef extern from "machine.h" nogil:
     void poke(int* flag, int value)
     u64 load64(const void* at)
     double now()
-    const u8* line_start(const u8* floor, const u8* at)
+    const u8* after_last(int byte, const u8* floor, const u8* at)
 
 cdef enum:
     NEWLINE = 10
@@ -66,6 +66,10 @@ cdef inline size_t next_bit(const u64* bitmap, size_t bit, size_t end) noexcept 
             return min(bit + lowest_bit(word), end)
         bit = (bit | 63) + 1
     return end
+
+
+cdef inline const u8* line_start(const u8* floor, const u8* at) noexcept nogil:
+    return after_last(NEWLINE, floor, at)
 
 
 cdef inline const u8* line_end(const u8* at, const u8* end) noexcept nogil:

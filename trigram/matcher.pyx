@@ -32,6 +32,8 @@ cdef class Program:
         compiled.settles, compiled.measures, compiled.spans_lines = settles, measures, spans_lines
         compiled.program = <void*>self
         build_sieve(&compiled.sieve, plan, self.arena)
+        if not (measures and needles == (plan,)):  # the plan's edges need not be the match's
+            compiled.sieve.edges.count = 0
         prepare(&compiled.needles, needles, <ByteSet*>self.arena.need(sum(map(len, needles))))
         if is_word:
             word = NOT_WORD + needles[0] + NOT_WORD

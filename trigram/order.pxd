@@ -16,6 +16,7 @@ cdef void rank(Watch* watch, const Files* files, Ranking* ranking, size_t wanted
 cdef u32* hit_slot(
     Watch* watch, const Files* files, const Ranking* ranking, const Match* match
 ) noexcept nogil
-cdef size_t most_promising(
-    const Files* files, const Query* query, const u64* waiting, u64 floor, u64* best, size_t most
+cdef void most_promising(
+    const Files* files, const Query* query, const u64* waiting, u64 floor, u64* best, size_t most,
+    u64* lifted,
 ) noexcept nogil

@@ -3,10 +3,13 @@
 from libc.string cimport memcmp, memset
 
 from trigram.judge cimport rank_of
-from trigram.machine cimport has_bit, i64, lowest_bit, u8
+from trigram.machine cimport count_bits, has_bit, i64, lowest_bit, u8
 from trigram.scope cimport File
 from trigram.sealed cimport sound
 from trigram.texts cimport KEY_SIZE, Texts, hash_key
+
+cdef enum:
+    FEW = 32  # at most one file in this many
 
 
 cdef void sink(Match* heap, size_t size, size_t at) noexcept nogil:
@@ -84,35 +87,48 @@ cdef void replace_least(u64* heap, size_t size, u64 value) noexcept nogil:
     heap[at] = value
 
 
-cdef size_t most_promising(
-    const Files* files, const Query* query, const u64* waiting, u64 floor, u64* best, size_t most
+cdef inline void consider(
+    const Files* files, const Query* query, size_t file, u64* best, size_t most
 ) noexcept nogil:
-    """Find the waiting files with the highest possible ranks above `floor`, and count them.
+    cdef i64 score = files.scores[file]
+    cdef size_t i
+    for i in range(query.prospect_count):
+        score += query.prospects[i].points * has_bit(query.prospects[i].files, file)
+    if rank_of(score, file) > best[0]:
+        replace_least(best, most, rank_of(score, file))
 
-    `best` has `most` places. Those left over hold `floor`.
+
+cdef void most_promising(
+    const Files* files, const Query* query, const u64* waiting, u64 floor, u64* best, size_t most,
+    u64* lifted,
+) noexcept nogil:
+    """Fill `best` with the highest ranks above `floor` that waiting files could have.
+
+    It has `most` places, the first for the lowest. Those left over hold `floor`. `lifted` is room
+    for a bitmap: of the files that are looked at one by one, being few or having points that few
+    have. The others are taken best first, until none could enter.
     """
-    cdef size_t word, file, i, count = 0
-    cdef u64 bits, bound
-    cdef i64 score
+    cdef size_t word, file, i
+    cdef u64 rest
+    cdef i64 common = 0
+    cdef bint many = count_bits(waiting, files.words) * FEW > files.count
     for i in range(most):
         best[i] = floor
+    memset(lifted, 0 if many else 0xFF, 8 * files.words)
+    for i in range(query.prospect_count if many else 0):
+        if count_bits(query.prospects[i].files, files.words) * FEW > files.count:
+            common += query.prospects[i].points
+        else:
+            for word in range(files.words):
+                lifted[word] |= query.prospects[i].files[word]
     for word in range(files.words):
-        bits = waiting[word]
-        if not bits:
-            continue
-        score = files.peaks[word]
-        for i in range(query.prospect_count):
-            score += query.prospects[i].points if query.prospects[i].files[word] & bits else 0
-        if rank_of(score, 64 * word) <= best[0]:
-            continue
-        while bits:
-            file = 64 * word + lowest_bit(bits)
-            bits &= bits - 1
-            score = files.files[file].score
-            for i in range(query.prospect_count):
-                score += query.prospects[i].points * has_bit(query.prospects[i].files, file)
-            bound = rank_of(score, file)
-            if bound > best[0]:
-                replace_least(best, most, bound)
-                count += 1
-    return min(count, most)
+        rest = waiting[word] & lifted[word]
+        while rest:
+            consider(files, query, 64 * word + lowest_bit(rest), best, most)
+            rest &= rest - 1
+    for i in range(files.count if many else 0):
+        file = files.best_first[i]
+        if rank_of(files.scores[file] + common, file) <= best[0]:
+            break
+        if has_bit(waiting, file) and not has_bit(lifted, file):
+            consider(files, query, file, best, most)

@@ -5,6 +5,8 @@ from trigram.sealed import Sealer
 class Workbench: ...
 
 class Run:
+    first_block: int
+    marks: bytearray
     def invert(self, bench: Workbench) -> None: ...
 
 class Layout:

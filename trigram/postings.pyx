@@ -11,6 +11,7 @@ from libc.string cimport memcpy, memset
 
 from trigram.arena cimport Arena
 from trigram.machine cimport *
+from trigram.marks cimport MARKS, mark_text
 from trigram.needles cimport uses_avx512
 from trigram.texts cimport KEY_SIZE, Block, Entry, Text, hash_key
 
@@ -19,7 +20,7 @@ cdef extern from "trigrams.h" nogil:
 
 cdef enum:
     PIECE = 8192      # a longer block is inverted in pieces, so that one line can use every core
-    OVERLAP = 12      # a trigram that starts in a piece ends within this many bytes after it
+    OVERLAP = 12      # a 4-gram that starts in a piece ends within this many bytes after it
     RECENT_BITS = 13  # the table that drops repeats fits the first-level cache
     PAIRS = 1 << 16
     ROW = 256 + 16    # counters; the extra cache line keeps rows from sharing cache sets
@@ -178,7 +179,7 @@ cdef inline u8 lower(u8 byte) noexcept nogil:
 
 
 cdef size_t fold(const Piece* piece, u8* folded) noexcept nogil:
-    """Write the piece as it is indexed, and return how many trigrams start in it."""
+    """Write the piece as it is indexed, between newlines, and return its size."""
     cdef const u8* text = piece.start
     cdef size_t i = 0, size = piece.size
     cdef int exotic
@@ -192,15 +193,16 @@ cdef size_t fold(const Piece* piece, u8* folded) noexcept nogil:
     else:
         for i in range(size):
             folded[i] = lower(text[i])
-    folded[size] = folded[size + 1] = NEWLINE
-    return size if piece.closes else size - 2
+    folded[-1] = folded[size] = folded[size + 1] = NEWLINE
+    return size
 
 
-cdef size_t find_trigrams(const Piece* piece, u32* recent, u32 stamp, u32* out) noexcept nogil:
-    """Write the piece's trigrams with nearly all repeats dropped; `merge` drops the rest."""
-    cdef u8[PIECE + OVERLAP + 2] folded
+cdef size_t find_trigrams(
+    const u8* folded, size_t size, u32* recent, u32 stamp, u32* out
+) noexcept nogil:
+    """Write a piece's trigrams with nearly all repeats dropped; `merge` drops the rest."""
     cdef u32[PIECE + OVERLAP] trigrams
-    cdef size_t i, done = 0, found = 0, size = fold(piece, folded)
+    cdef size_t i, done = 0, found = 0
     cdef u32 trigram, slot
     cdef u8 first, second, third
     if uses_avx512:
@@ -222,11 +224,13 @@ cdef size_t find_trigrams(const Piece* piece, u32* recent, u32 stamp, u32* out) 
 
 @cython.final
 cdef class Run:
-    """The postings of a stretch of content, sorted by trigram."""
+    """The postings of a stretch of content, sorted by trigram, and its marks."""
 
     cdef bytes content
     cdef bytearray pieces
-    cdef size_t piece_count, size, first_block
+    cdef size_t piece_count, size
+    cdef readonly size_t first_block
+    cdef readonly bytearray marks
     cdef Arena arena
     cdef Entry* entries  # keys are bare trigrams, starts count postings
     cdef size_t entry_count
@@ -238,23 +242,31 @@ cdef class Run:
 
     def invert(self, Workbench bench not None):
         cdef Piece* pieces = <Piece*><char*>self.pieces
+        cdef size_t blocks = self.first_block % 64 + pieces[self.piece_count - 1].block + 1
+        self.marks = bytearray(8 * MARKS * words_for(blocks))
+        cdef u64* marks = <u64*><char*>self.marks
         cdef bint done
         with nogil:
-            done = bench.prepare(self.size) and self.count(bench, pieces)
+            done = bench.prepare(self.size) and self.count(bench, pieces, marks)
         if not done:
             raise MemoryError
         self.content = self.pieces = None
 
-    cdef bint count(self, Workbench bench, Piece* pieces) noexcept nogil:
-        cdef size_t index, i, distinct = 0
+    cdef bint count(self, Workbench bench, Piece* pieces, u64* marks) noexcept nogil:
+        cdef u8[1 + PIECE + OVERLAP + 2] room
+        cdef u8* folded = &room[1]
+        cdef size_t index, i, size, block, distinct = 0
         cdef u32* cells = bench.cells
         cdef u32 pair, cell
         for index in range(self.piece_count):
             # The top byte tells pieces apart, so the table is cleared only when it wraps.
             if index % 255 == 0:
                 memset(bench.recent, 0, sizeof(bench.recent))
+            size, block = fold(pieces + index, folded), self.first_block % 64 + pieces[index].block
+            mark_text(folded, size, marks + block // 64 * MARKS, block % 64)
             pieces[index].found = find_trigrams(
-                pieces + index, bench.recent, <u32>(index % 255 + 1) << 24, cells
+                folded, size if pieces[index].closes else size - 2, bench.recent,
+                <u32>(index % 255 + 1) << 24, cells,
             )
             for i in range(pieces[index].found):
                 pair = (cells[i] >> 8) & 0xFFFF

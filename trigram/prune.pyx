@@ -9,17 +9,18 @@ from libc.string cimport memcpy
 
 from trigram.machine cimport *
 from trigram.matcher cimport Matcher, Stretch, find_line, matches, new_matcher, release
-from trigram.rows cimport read_path
 from trigram.scope cimport ScopedLayer, ScopedSegment, ScopedTable, path_of
-from trigram.sealed cimport damaged
-from trigram.sieve cimport sift
+from trigram.sealed cimport damaged, sound
+from trigram.sieve cimport sift, sift_words
 from trigram.stop cimport OUT_OF_MEMORY, fail, spend
-from trigram.texts cimport Block, Text, Texts, block_at, read_lines, text_of
+from trigram.texts cimport Block, Texts, block_at, read_lines
 from trigram.tree cimport AND, CONTENT, LAYERS, LISTED, NOT, OR, PATH
 
 cdef enum:
     # Paths are tested one by one if they are fewer than one in this many of the scope's.
     SPARSE = 256
+    # A hurried search traces blocks to their files if there is at most one for this many files.
+    FEW = 4
 
 
 cdef size_t prune(
@@ -37,7 +38,7 @@ cdef size_t prune(
     elif node.kind == LAYERS:
         by_layers(files, node, given)
     elif node.kind == CONTENT:
-        by_content(watch, files, node, given, count // 8 if hurried else 2 * count)
+        by_content(watch, files, node, given, count, hurried)
     elif node.kind == PATH:
         by_path(watch, files, node, given, count * SPARSE < files.count)
     elif node.kind == AND:
@@ -71,48 +72,84 @@ cdef void by_layers(const Files* files, Node* node, const u64* given) noexcept n
 
 
 cdef void by_content(
-    Watch* watch, const Files* files, Node* node, const u64* given, size_t most_blocks
+    Watch* watch, const Files* files, Node* node, const u64* given, size_t count, bint hurried
 ) noexcept nogil:
-    """Past `most_blocks`, it is cheaper to let each file look up its own blocks later."""
     cdef const ScopedSegment* segment
-    cdef size_t i, total = 0
+    cdef size_t i, word_count = 0, most = count // FEW if hurried else 2 * count
+    cdef u64* words = NULL  # the blocks in which a literal may earn its bonus
+    if hurried and node.named != NULL and node.compiled.sieve.edges.count:
+        words = <u64*>malloc(8 * files.block_words)
     for i in range(files.segment_count):
         segment = files.segments + i
-        total += sift(
+        node.block_count += sift(
             watch, &node.compiled.sieve, segment.texts, node.compiled.spans_lines,
             node.blocks + segment.first_word,
         )
-    if total > most_blocks:
-        memcpy(node.files, given, 8 * files.words)
-    elif total:
-        for i in range(files.segment_count):
-            trace_blocks(watch, files, files.segments + i, node, given)
+        if words:
+            word_count += sift_words(
+                watch, &node.compiled.sieve, segment.texts, node.blocks + segment.first_word,
+                words + segment.first_word,
+            )
+    # With plenty of whole words, the other files will hardly be needed.
+    trace(
+        watch, files, node.blocks, node.block_count, 0 if word_count > most // 8 else most, given,
+        node.files,
+    )
+    if words:
+        trace(watch, files, words, word_count, most, node.files, node.named)
+        free(words)
+    elif node.named:
+        memcpy(node.named, node.files, 8 * files.words)
 
 
-cdef void trace_blocks(
-    Watch* watch, const Files* files, const ScopedSegment* segment, Node* node, const u64* given
+cdef void trace(
+    Watch* watch, const Files* files, const u64* blocks, size_t count, size_t most,
+    const u64* given, u64* found,
 ) noexcept nogil:
-    cdef const u64* blocks = node.blocks + segment.first_word
-    cdef size_t end = segment.texts.block_count, block = next_bit(blocks, 0, end)
-    cdef const Text* text
-    cdef u32 file, first
-    while block < end and spend(watch, 256):
-        text = text_of(watch, segment.texts, block)
-        if not text:
-            return
-        file = first = segment.files[text - segment.texts.texts] - 1
-        while file != NONE:
-            if has_bit(given, file):
-                set_bit(node.files, file)
-            file = files.files[file].twin if files.files[file].twin != first else NONE
-        block = next_bit(blocks, text[1].first_block, end)
+    """Find the files of some blocks. Past `most`, each file had better look up its own later."""
+    cdef size_t i, file
+    cdef u64 rest
+    if count > most:
+        memcpy(found, given, 8 * files.words)
+    elif count and spend(watch, 16 * count):
+        for i in range(files.segment_count):
+            trace_segment(watch, files.segments + i, blocks + files.segments[i].first_word, found)
+        for i in range(files.words):
+            rest = found[i] & files.twinned[i]
+            while rest:  # a text's last file was found, and the others come before it
+                file = files.files[64 * i + lowest_bit(rest)].twin
+                while not has_bit(found, file):
+                    set_bit(found, file)
+                    file = files.files[file].twin
+                rest &= rest - 1
+        for i in range(files.words):
+            found[i] &= given[i]
+
+
+cdef void trace_segment(
+    Watch* watch, const ScopedSegment* segment, const u64* blocks, u64* found
+) noexcept nogil:
+    """No step depends on the last, so the processor waits for many records at once."""
+    cdef const Texts* texts = segment.texts
+    cdef const Block* block
+    cdef size_t word
+    cdef u64 rest
+    for word in range(words_for(texts.block_count)):
+        rest = blocks[word]
+        while rest:
+            block = texts.blocks + 64 * word + lowest_bit(rest)
+            if not sound(watch, texts.pages, block, sizeof(Block)):
+                return
+            if block.text >> 1 >= texts.text_count:
+                damaged(watch, texts.pages)
+                return
+            if segment.files[block.text >> 1]:
+                set_bit(found, segment.files[block.text >> 1] - 1)
+            rest &= rest - 1
 
 
 cdef bint name_matches(Watch* watch, Matcher* matcher, Stretch path) noexcept nogil:
-    cdef const u8* name = path.end
-    while name > path.start != NULL and name[-1] != c'/':
-        name -= 1
-    return matches(watch, matcher, name, path.end)
+    return matches(watch, matcher, after_last(c'/', path.start, path.end), path.end)
 
 
 cdef void by_path(
@@ -147,6 +184,7 @@ cdef void search_paths(
     cdef const u8* at
     cdef const u8* end
     cdef const u8* hit
+    cdef Stretch path
     cdef size_t number, index = paths.block_count
     if not blocks:
         fail(watch, OUT_OF_MEMORY)
@@ -166,26 +204,23 @@ cdef void search_paths(
             if number >= table.rows.path_count:
                 damaged(watch, paths.pages)
                 break
-            keep_path(watch, matcher, files, table, number, node, given)
-            at = line_end(hit, end) + 1
+            path = Stretch(line_start(at, hit), line_end(hit, end))
+            keep_path(watch, matcher, files, table.files[number] - 1, path, node, given)
+            at = path.end + 1
             number += 1
         index = next_bit(blocks, index + 1, paths.block_count)
     free(blocks)
 
 
 cdef void keep_path(
-    Watch* watch, Matcher* matcher, const Files* files, const ScopedTable* table, size_t number,
-    Node* node, const u64* given,
+    Watch* watch, Matcher* matcher, const Files* files, u32 file, Stretch path, Node* node,
+    const u64* given,
 ) noexcept nogil:
-    cdef u32 file = table.files[number] - 1
-    cdef Stretch path
-    cdef bint named = False
-    if node.named != NULL and file != NONE:
-        path = read_path(watch, table.rows, number)
-        named = path.start != NULL and name_matches(watch, matcher, path)
+    """Keep a file and its namesakes."""
+    cdef bint named = node.named != NULL and file != NONE and name_matches(watch, matcher, path)
     while file != NONE:
         if has_bit(given, file):
             set_bit(node.files, file)
             if named:
                 set_bit(node.named, file)
-        file = files.files[file].namesake - 1
+        file = files.namesakes[file] - 1

@@ -127,7 +127,7 @@ class Hit(Struct, gc=False):
     flags: int
     score: int
     line_count: int  # matching lines in the whole file
-    lines: list[Line]  # the first of them, up to the number asked for
+    lines: list[Line]  # some of them, in order, up to the number asked for
     copies: list[Location]  # other matching files with the same text, best first
 
 

@@ -8,14 +8,13 @@ from trigram.texts cimport Texts
 cdef struct File:
     u32 layer, row
     u32 segment, text
-    u32 twin      # the next file with this text, in a ring
-    u32 namesake  # the next file with this path in this table, plus one
+    u32 twin  # the next file with this text, in a ring
     u32 language
-    u16 flags, score
+    u16 flags
 
 cdef struct ScopedSegment:
     const Texts* texts
-    u32* files         # for each text, one of its files plus one
+    u32* files         # for each text, the last of its files plus one
     size_t first_word  # of its part of a bitmap over all blocks
 
 cdef struct ScopedTable:
@@ -32,7 +31,11 @@ cdef struct ScopedLayer:
 
 cdef struct Files:
     File* files
-    u16* peaks  # the best score in each word of a bitmap over the files
+    # These are apart from the records because they are read for far more files.
+    u16* scores
+    u32* namesakes   # the next file with this path in this table, plus one
+    u32* best_first  # by score, then by number
+    u64* twinned     # the files that share their text with an earlier one
     ScopedSegment* segments
     ScopedTable* tables
     ScopedLayer* layers

@@ -37,7 +37,9 @@ cdef class Scope:
         self.tables, files.group_count = list(table_numbers), len(groups)
         add_tables(self)
         files.files = <File*>self.arena.need(rows * sizeof(File))
-        files.peaks = <u16*>self.arena.need(words_for(rows) * sizeof(u16))
+        files.scores = <u16*>self.arena.need(rows * sizeof(u16))
+        files.namesakes = <u32*>self.arena.need(rows * sizeof(u32))
+        files.twinned = <u64*>self.arena.need(8 * words_for(rows))
         cdef u32* numbers = <u32*>self.arena.need(rows * sizeof(u32))
         for i, layer in enumerate(layers):
             scoped = files.layers + i
@@ -51,6 +53,7 @@ cdef class Scope:
         for _, members in groupby(in_order, places.__getitem__):
             add_place(self, list(members), next_rows, segment_numbers)
         files.words = words_for(files.count)
+        sort_by_score(self)
 
     def __len__(self):
         return self.files.count
@@ -154,16 +157,34 @@ cdef inline int add_file(Scope scope, Table table, u32 layer, u32 row, dict numb
     cdef u32 number = files.count, segment = scoped.segments[record.segment] - 1
     cdef u32* twin = files.segments[segment].files + record.text
     files.files[number] = File(
-        layer, row, segment, record.text, number, scoped.files[record.path],
-        scoped.languages[record.language], record.flags, record.score,
+        layer, row, segment, record.text, number, scoped.languages[record.language], record.flags
     )
+    files.scores[number], files.namesakes[number] = record.score, scoped.files[record.path]
     if twin[0]:
         files.files[number].twin = files.files[twin[0] - 1].twin
         files.files[twin[0] - 1].twin = number
+        set_bit(files.twinned, number)
     twin[0] = scoped.files[record.path] = number + 1
-    files.peaks[number >> 6] = max(files.peaks[number >> 6], record.score)
     slot[0] = number
     files.count += 1
+    return 0
+
+
+cdef int sort_by_score(Scope scope) except -1:
+    cdef Files* files = &scope.files
+    cdef Arena scratch = Arena()
+    cdef size_t file, top = 0, total = 0
+    for file in range(files.count):
+        top = max(top, files.scores[file])
+    cdef u32* starts = <u32*>scratch.need((top + 1) * sizeof(u32))  # by distance from the top
+    files.best_first = <u32*>scope.arena.need(files.count * sizeof(u32))
+    for file in range(files.count):
+        starts[top - files.scores[file]] += 1
+    for file in range(top + 1):
+        starts[file], total = total, total + starts[file]
+    for file in range(files.count):
+        files.best_first[starts[top - files.scores[file]]] = file
+        starts[top - files.scores[file]] += 1
     return 0
 
 

@@ -3,7 +3,7 @@ from trigram.stop cimport DAMAGED, RUNNING, Watch, fail
 
 cdef enum:
     PAGE_BITS = 12
-    SECTIONS = 12
+    SECTIONS = 13
 
 cdef struct Extent:
     u64 start

@@ -10,8 +10,10 @@ The footer also lets vector loads run up to 128 bytes past the end of any sectio
 """
 
 cimport cython
+from cpython.buffer cimport PyBUF_READ
+from cpython.memoryview cimport PyMemoryView_FromMemory
 from libc.errno cimport errno
-from libc.stdlib cimport calloc, free
+from libc.stdlib cimport calloc, free, malloc
 from libc.string cimport memcmp, memcpy, memset
 from posix.mman cimport MAP_FAILED, MAP_SHARED, PROT_READ, mmap, munmap
 from posix.stat cimport stat, struct_stat
@@ -24,8 +26,10 @@ import os
 from trigram.errors import CorruptIndex
 
 cdef enum:
-    VERSION = 1
+    VERSION = 2
     PAGE = 1 << PAGE_BITS
+    # Linux caches what is written in whole huge pages as such, and maps it with far fewer faults.
+    CHUNK = 2 << 20
     LANES = 4
     STRIPE = LANES * 8
 
@@ -86,35 +90,43 @@ cdef class Sealer:
     cdef Footer footer
     cdef int sections
     cdef bytearray sums
-    cdef u8[PAGE] page  # the bytes of the page that is not yet full
+    cdef u8* held  # the bytes of the chunk that is not yet full
 
     def __init__(self, out, bytes magic):
         self.out = out
-        self.sums = bytearray()
+        self.sums, self.held = bytearray(), <u8*>malloc(CHUNK)
+        if not self.held:
+            raise MemoryError
         self.footer.version = VERSION
         memcpy(self.footer.magic, <char*>magic, 8)
+
+    def __dealloc__(self):
+        free(self.held)
 
     def write(self, bytes data):
         """Add to the current section."""
         cdef const u8* at = data
         cdef size_t held, size, left = len(data)
-        self.out.write(data)
         while left:
-            held = self.footer.body_size % PAGE
-            size = min(left, PAGE - held)
-            if size == PAGE:
-                self.add_sum(at, PAGE)
-            else:
-                memcpy(&self.page[held], at, size)
-                if held + size == PAGE:
-                    self.add_sum(self.page, PAGE)
+            held = self.footer.body_size % CHUNK
+            size = min(left, CHUNK - held)
+            if size < CHUNK:
+                memcpy(self.held + held, at, size)
+            if held + size == CHUNK:
+                self.pass_on(<const u8*>self.held if held else at, CHUNK)
             at += size
             left -= size
             self.footer.body_size += size
 
-    cdef add_sum(self, const u8* page, size_t size):
-        cdef u32 value = <u32>checksum(page, size)
-        self.sums += (<char*>&value)[:4]
+    cdef pass_on(self, const u8* chunk, size_t size):
+        cdef u32[CHUNK >> PAGE_BITS] sums
+        cdef size_t page, pages = (size + PAGE - 1) // PAGE
+        with nogil:
+            for page in range(pages):
+                sums[page] = checksum(chunk + page * PAGE, min(size - page * PAGE, <size_t>PAGE))
+        self.sums += (<char*>sums)[:4 * pages]
+        with PyMemoryView_FromMemory(<char*>chunk, size, PyBUF_READ) as view:
+            self.out.write(view)
 
     def end_section(self, bytes data=b""):
         cdef Extent* extent = &self.footer.sections[self.sections]
@@ -126,8 +138,7 @@ cdef class Sealer:
             extent[1].start = self.footer.body_size
 
     def seal(self):
-        if self.footer.body_size % PAGE:
-            self.add_sum(self.page, self.footer.body_size % PAGE)
+        self.pass_on(self.held, self.footer.body_size % CHUNK)
         self.footer.identity = checksum(self.sums, len(self.sums))
         self.footer.checksum = <u32>checksum(<u8*>&self.footer, FOOTER_SUMMED)
         self.out.write(self.sums + (<char*>&self.footer)[:sizeof(Footer)])

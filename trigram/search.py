@@ -35,6 +35,7 @@ def search(
     limit: int,
     offset: int = 0,
     lines_per_file: int = 10,
+    best_lines: bool = False,
     count: bool = True,
     fold: bool = True,
     boosts: Mapping[Location, int] = NO_BOOSTS,
@@ -46,10 +47,12 @@ def search(
     Without `count` the page is the same. But if more hits follow it, totals, copies and the
     tally cover only the files ranked up to the first of those. With `fold`, files that have the
     same key and the same matching lines, at least one, are one hit.
+
+    A hit has its first lines or, with `best_lines`, those with the most and the rarest patterns.
     """
     hunt = Hunt(scope, query, boosts, stop)
     return hunt.page(
-        min(offset, ALL), min(limit, ALL), min(lines_per_file, ALL), count, fold, tally
+        min(offset, ALL), min(limit, ALL), min(lines_per_file, ALL), best_lines, count, fold, tally
     )
 
 

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, BinaryIO
 
+from trigram.marks import mark_section
 from trigram.pool import cores
 from trigram.postings import Layout, Run, Workbench, merge, write_postings
 from trigram.sealed import Sealer
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
 __all__ = ["SEGMENT_BYTES", "Segment", "SegmentWriter"]
 
-# Postings wait in memory until the end: about 0.4 bytes for a byte of code, 2 for random text.
+# Postings wait in memory until the end: about 0.5 bytes for a byte of code, 2 for random text.
 SEGMENT_BYTES = 256 << 20
 # Smaller blocks mean less text to verify and more postings to store.
 BLOCK_BYTES = 4096
@@ -63,9 +64,11 @@ class TextWriter:
         write_postings(self._sealer, self._merged())
         if self._threads:
             self._threads.shutdown()
+        marks = [(run.first_block, run.marks) for run in self._runs]
         self._runs.clear()
         for section in self._layout.sections():
             self._sealer.end_section(section)
+        self._sealer.end_section(mark_section(marks, self._layout.block_count, self.size))
 
     def _flush(self) -> None:
         self._store(b"".join(self._waiting))

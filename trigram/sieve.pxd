@@ -1,5 +1,6 @@
 from trigram.arena cimport Arena
 from trigram.machine cimport ByteSet, u32, u64
+from trigram.marks cimport Marks
 from trigram.stop cimport Watch
 from trigram.texts cimport Texts
 
@@ -15,9 +16,14 @@ cdef struct Sieve:
     Sieve* parts
     u32* trigrams    # the windows that are one trigram, likely rarest first
     Window* windows  # the others
+    Marks marks
+    Marks edges      # the further marks of a whole word
     size_t part_count, trigram_count, window_count
 
 cdef int build_sieve(Sieve* sieve, plan, Arena arena) except -1
+cdef size_t sift_words(
+    Watch* watch, const Sieve* sieve, const Texts* texts, const u64* blocks, u64* words
+) noexcept nogil
 cdef size_t sift(
     Watch* watch, const Sieve* sieve, const Texts* texts, bint whole_texts, u64* blocks
 ) noexcept nogil

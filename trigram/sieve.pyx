@@ -1,13 +1,15 @@
 """Turns a plan into the blocks of a segment that may match.
 
-Every posting list only removes blocks, so any may be skipped. Lists are applied rarest first,
-for as long as reading one costs less than scanning the blocks that it is likely to remove.
+Every mark and posting list only removes blocks, so any may be skipped. Marks need no lookup, and
+come first. Lists are applied rarest first, for as long as reading one costs less than scanning the
+blocks that it is likely to remove.
 """
 
 from libc.stdlib cimport free, malloc
 from libc.string cimport memcmp, memcpy, memset
 
 from trigram.machine cimport *
+from trigram.marks cimport marks_of
 from trigram.needles cimport frequency
 from trigram.sealed cimport damaged, sound
 from trigram.stop cimport OUT_OF_MEMORY, RUNNING, fail, spend
@@ -61,6 +63,7 @@ cdef int add_windows(Sieve* sieve, bytes factor, Arena arena) except -1:
     memcpy(sets, <char*>factor, len(factor))
     for i in range(size):
         sets[i].words[1] = (sets[i].words[1] | (sets[i].words[1] & UPPER_CASE) << 32) & ~UPPER_CASE
+    marks_of(sets, size, &sieve.marks, &sieve.edges)
     sieve.trigrams = <u32*>arena.need((MOST_TRIGRAMS + 1) * sizeof(u32))
     wide = {}
     for i in range(max(size, 3) - 2):
@@ -191,6 +194,23 @@ cdef size_t keep_blocks(Sifting* s, const Entry* entry, u64* blocks) noexcept no
     return intersect(blocks, bitmap, s.words) if bitmap else 0
 
 
+cdef size_t by_marks(
+    Watch* watch, const Texts* texts, const Marks* marks, u64* blocks
+) noexcept nogil:
+    cdef size_t i, word, words = words_for(texts.block_count)
+    cdef const u64* bitmap
+    cdef u64 left = words
+    for i in range(marks.count):
+        bitmap = texts.marks + (marks.marks[i] & (texts.mark_count - 1)) * words
+        if not (left and spend(watch, words) and sound(watch, texts.pages, bitmap, 8 * words)):
+            return 0
+        left = 0
+        for word in range(words):
+            blocks[word] &= bitmap[word]
+            left |= blocks[word]
+    return count_bits(blocks, words)
+
+
 cdef size_t by_trigrams(Sifting* s, const Sieve* sieve, u64* blocks, size_t count) noexcept nogil:
     cdef size_t[MOST_TRIGRAMS] places
     cdef const Entry* entries[MOST_TRIGRAMS]
@@ -252,7 +272,9 @@ cdef bint visit(Sifting* s, const Window* window, size_t budget, u64* blocks) no
 
 cdef size_t by_factor(Sifting* s, const Sieve* sieve, u64* blocks, size_t count) noexcept nogil:
     cdef size_t i
-    count = by_trigrams(s, sieve, blocks, count)
+    count = by_marks(s.watch, s.texts, &sieve.marks, blocks)
+    if count * s.block_cost > LOOKUP_COST * sieve.trigram_count or (count and thorough):
+        count = by_trigrams(s, sieve, blocks, count)
     for i in range(sieve.window_count):
         if count and (thorough or visit(s, sieve.windows + i, count * s.block_cost // 8, NULL)):
             memset(s.spare, 0, 8 * s.words)
@@ -302,6 +324,14 @@ cdef size_t narrow(Sifting* s, const Sieve* sieve, u64* blocks, size_t count) no
                 blocks[word] |= branch[word]
     free(given)
     return count_bits(blocks, s.words)
+
+
+cdef size_t sift_words(
+    Watch* watch, const Sieve* sieve, const Texts* texts, const u64* blocks, u64* words
+) noexcept nogil:
+    """Fill `words` with those `blocks` in which a literal may stand alone, and count them."""
+    memcpy(words, blocks, 8 * words_for(texts.block_count))
+    return by_marks(watch, texts, &sieve.edges, words)
 
 
 cdef size_t sift(

@@ -3,6 +3,7 @@ from trigram.machine cimport i64, now, peek
 cdef struct Alarm:
     double deadline
     int tripped
+    bint brief
 
 cdef enum State:
     RUNNING, STOPPED, DAMAGED, OUT_OF_MEMORY
@@ -17,6 +18,7 @@ cdef struct Watch:
 
 cdef enum:
     FUEL = 1 << 17  # in bytes scanned: well under a millisecond
+    BRIEF_FUEL = 1 << 13  # any page may have to come from the disk
 
 
 cdef class Stop:
@@ -30,6 +32,10 @@ cdef inline Watch new_watch(const Alarm* alarm) noexcept nogil:
     cdef Watch watch
     watch.alarm, watch.fuel, watch.state, watch.culprit = alarm, 0, RUNNING, NULL
     return watch
+
+
+cdef inline bint is_brief(const Watch* watch) noexcept nogil:
+    return watch.alarm != NULL and watch.alarm.brief
 
 
 cdef inline bint fail(Watch* watch, State state) noexcept nogil:
@@ -48,5 +54,5 @@ cdef inline bint spend(Watch* watch, i64 work) noexcept nogil:
         return fail(watch, STOPPED)
     if watch.state != RUNNING:
         return False
-    watch.fuel = FUEL
+    watch.fuel = BRIEF_FUEL if is_brief(watch) else FUEL
     return True

@@ -4,13 +4,18 @@ from libc.math cimport INFINITY
 
 from trigram.machine cimport poke
 
-from trigram.errors import CorruptIndex
+from trigram.errors import CorruptIndex, TooSlow
 
 
 cdef class Stop:
-    """A deadline, counted from now, that another thread can also trip."""
+    """A deadline, counted from now, that another thread can also trip.
 
-    def __init__(self, seconds=None):
+    Under a `brief` one a search returns no part of an answer. It raises TooSlow, and does so
+    beforehand if it can tell.
+    """
+
+    def __init__(self, seconds=None, *, bint brief=False):
+        self.alarm.brief = brief
         self.alarm.deadline = INFINITY if seconds is None else now() + seconds
 
     def set(self):
@@ -25,6 +30,8 @@ cdef int raise_failure(const Watch* watch) except -1:
         raise CorruptIndex(f"{<str>watch.culprit} is damaged")
     if watch.state == OUT_OF_MEMORY:
         raise MemoryError
+    if watch.state == STOPPED and is_brief(watch):
+        raise TooSlow
     if watch.state == STOPPED:
         raise TimeoutError("the search was stopped")
     return 0

@@ -4,7 +4,7 @@ from trigram.stop cimport Watch
 
 cdef enum:
     KEY_SIZE = 20
-    TEXT_SECTIONS = 7
+    TEXT_SECTIONS = 8
 
 cdef struct Text:
     u32 first_block
@@ -28,7 +28,9 @@ cdef struct Texts:
     const Text* texts
     const u8* keys
     const u32* slots
+    const u64* marks
     size_t content_size, postings_size, entry_count, block_count, text_count, slot_count
+    size_t mark_count
 
 
 cdef class Segment:

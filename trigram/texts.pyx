@@ -9,6 +9,7 @@ The sections of the sealed file:
     texts      struct Text; an empty text has no blocks
     keys       20 bytes for each text
     slots      a hash table from key to text, probed linearly; a u32 is the text plus one
+    marks      bitmaps of blocks, in whole words of 8 bytes; marks.pyx explains them
 
 Entries, blocks and texts end with an extra record that closes the last real one.
 
@@ -19,7 +20,7 @@ patterns are indexed too. ASCII letters, the long s and the Kelvin sign are fold
 
 from libc.string cimport memcmp
 
-from trigram.machine cimport NONE
+from trigram.machine cimport NONE, popcount, words_for
 from trigram.stop cimport new_watch, raise_failure
 
 MAGIC = b"WAYPSEGM"
@@ -55,6 +56,9 @@ cdef class Segment:
         t.entry_count -= 1
         t.block_count -= 1
         t.text_count -= 1
+        cdef size_t bitmap_size = 8 * max(words_for(t.block_count), <size_t>1)
+        t.marks = <const u64*>file.section(7, bitmap_size, &t.mark_count)
+        file.require(popcount(t.mark_count) == (t.block_count > 0))
 
     @staticmethod
     def open(path):

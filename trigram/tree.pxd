@@ -19,10 +19,11 @@ cdef struct Node:
     bint certain   # it holds for exactly those
     bint credited  # not under a NOT
     int bonus
-    u64* named     # PATH: the files that earn the bonus
+    u64* named     # PATH: the files that earn the bonus; CONTENT: those that may
     u64* layers    # LAYERS
     u32* lines     # LISTED: what each file adds to its count; may be NULL
     u64* blocks    # CONTENT: those that may match
+    size_t block_count  # CONTENT: of those
     int leaf       # CONTENT: its cursor
     const Compiled* compiled
 

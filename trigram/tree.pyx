@@ -132,9 +132,9 @@ cdef int add_pattern(Tree tree, Node* node, source) except -1:
     query.leaf_count += 1
     query.shown |= <u64><bint>source.shown << node.leaf
     node.blocks = <u64*>tree.arena.need(8 * tree.scope.files.block_words)
-    if node.credited and pattern.is_literal:
-        node.bonus = checked_points(source.word_bonus)
-        add_prospect(query, node.files, node.bonus)
+    if node.credited and pattern.is_literal and source.word_bonus:
+        node.bonus, node.named = checked_points(source.word_bonus), new_bitmap(tree)
+        add_prospect(query, node.named, node.bonus)
     return 0
 
 

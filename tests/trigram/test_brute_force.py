@@ -368,6 +368,30 @@ def test_stopping_early_among_many_files_keeps_the_best_page(build, random, patt
                 assert search(Scope(layers), query, limit=10, **options).hits == expected
 
 
+@examples(60)
+@given(st.randoms(use_true_random=True), tunings, st.integers(1, 3))
+def test_marks_lose_no_literal_and_no_whole_word(build, random, tuning, limit):
+    def words(most):
+        pieces = [*"abAB_1 .(\né", "ab", "ba", "aba", "s", "\u017f"]
+        return "".join(random.choices(pieces, k=random.randint(2, most)))
+
+    with build.tuned(**tuning):
+        files = {f"f{number}": words(40) for number in range(200)}
+        rows = [build.row(*file, score=random.randrange(3)) for file in files.items()]
+        layers = [Layer(build.table([build.segment(files.values())], [rows]), 0, 0, 0)]
+        for text in random.sample(list(files.values()), 4):
+            start = random.randrange(len(text))
+            literal = text[start : start + random.randint(2, 6)]
+            pattern = Pattern.literal(literal, case_sensitive=random.random() < 0.5)
+            MEANINGS[pattern] = ("(?m)" if pattern.case_sensitive else "(?mi)") + re2.escape(
+                literal
+            )
+            query = Content(pattern, word_bonus=5)
+            options = {"lines_per_file": 99, "count": False, "fold": False}
+            found = search(Scope(layers), query, limit=limit, **options)
+            assert found.hits == brute_force(layers, query, {})[:limit]
+
+
 LONG_TOKENS = r"\d \W \Q \E \x \pL \p{ \0 \12 \b (?i) (?P<n> (?:"
 TOKENS = [*r"ab1,-^$.|*+?(){}[]:\<>", *LONG_TOKENS.split()]
 

@@ -18,7 +18,7 @@ from trigram.segment import Segment
 from trigram.table import Table
 
 ROUNDS = 600 * int(os.environ.get("WAYPOST_EFFORT", "1"))
-FOOTER = struct.Struct("<24Q2Q2I8s")
+FOOTER = struct.Struct("<26Q2Q2I8s")
 FILES = {
     f"dir{n % 3}/file{n}.c": "".join(f"line {n * i} of é\u017f{i % 7}\n" for i in range(n * 2))
     for n in range(30)
@@ -74,7 +74,7 @@ def damage(chance, data):
 def sections(data):
     fields = FOOTER.unpack(data[-FOOTER.size :])
     return [
-        data[start : start + size] for start, size in zip(*[iter(fields[:24])] * 2, strict=True)
+        data[start : start + size] for start, size in zip(*[iter(fields[:26])] * 2, strict=True)
     ]
 
 
@@ -107,12 +107,12 @@ def test_nonsense_with_valid_checksums_never_crashes(build, original):
     for attempt in range(ROUNDS):
         segment, table = map(sections, original)
         parts, index = chance.choice(
-            [(segment, chance.randrange(7)), (table, chance.randrange(11))]
+            [(segment, chance.randrange(8)), (table, chance.randrange(12))]
         )
         shortened = parts[index][: chance.randrange(len(parts[index]) + 1) // 8 * 8]
         parts[index] = damage(chance, parts[index]) if attempt % 8 else shortened
         forged = sealed(segment, original[0])
-        table[11] = struct.pack("<Q", FOOTER.unpack(forged[-FOOTER.size :])[25])
+        table[12] = struct.pack("<Q", FOOTER.unpack(forged[-FOOTER.size :])[27])
         with build.tuned(thorough=attempt % 2), suppress(CorruptIndex):
             survived += None in answers(forged, sealed(table, original[1]))
     assert survived > ROUNDS // 20  # the damage got past opening, and was met while reading
@@ -146,7 +146,7 @@ def test_a_file_cut_short_while_in_use_is_named(original, tmp_path, name, keep):
 
 
 def test_a_newer_format_or_another_kind_of_file_is_refused(original):
-    with pytest.raises(CorruptIndex, match="format version 2"):
-        Segment.from_bytes(original[0][:-12] + struct.pack("<I", 2) + original[0][-8:])
+    with pytest.raises(CorruptIndex, match="format version 3"):
+        Segment.from_bytes(original[0][:-12] + struct.pack("<I", 3) + original[0][-8:])
     with pytest.raises(CorruptIndex, match="not this kind"):
         Segment.from_bytes(original[1])

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from trigram import needles
-from trigram.errors import CorruptIndex, PatternError
+from trigram.errors import CorruptIndex, PatternError, TooSlow
 from trigram.pattern import Pattern
 from trigram.query import And, Content, Flagged, InPath, Line, Not, Or, Span
 from trigram.search import Layer, Scope, Stop, search, stream
@@ -41,6 +41,29 @@ def lines(scope, query):
 def test_a_line_is_found_with_its_spans(build, text, query, spans):
     scope = build.scope({"a": f"first\n{text}\n"})
     assert lines(scope, query) == [Line(2, text, [Span(*span) for span in spans])]
+
+
+def test_the_best_lines_hold_the_most_patterns_and_the_rarest(build):
+    text = "at\n" * 20 + "but at\n" + "but\n" * 4 + "expected\nat\n"
+    scope = build.scope({"a": text})
+    query = And(tuple(map(literal, ("at", "but", "expected"))))
+
+    def shown(most):
+        found = search(scope, query, limit=1, lines_per_file=most, best_lines=True)
+        return [(line.line, line.text, len(line.spans)) for line in found.hits[0].lines]
+
+    assert shown(1) == [(26, "expected", 1)]
+    assert shown(3) == [(21, "but at", 2), (22, "but", 1), (26, "expected", 1)]
+    assert len(shown(99)) == 27
+
+
+def test_under_a_brief_stop_a_search_answers_in_full_or_not_at_all(build):
+    with build.tuned(block_bytes=1):
+        scope = build.scope({f"{n}": f"{n} hay\n" * 10 for n in range(1000)} | {"a": "needle"})
+    assert search(scope, literal("needle"), limit=1, stop=Stop(600, brief=True)).exact
+    for text, seconds in ("hay", 600), ("needle", 0):
+        with pytest.raises(TooSlow):
+            search(scope, literal(text), limit=1, stop=Stop(seconds, brief=True))
 
 
 def test_a_match_across_lines_is_found_wherever_blocks_end(build):

@@ -37,7 +37,7 @@ def test_a_segment_gives_back_its_texts(build, tuning):
 
 
 def test_a_small_segment_is_small(build):
-    assert len(build.segment_bytes(["hello\n"])) < 400
+    assert len(build.segment_bytes(["hello\n"])) < 1000
     assert len(build.segment([])) == 0
 
 

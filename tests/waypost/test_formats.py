@@ -79,7 +79,7 @@ def in_json(path):
 def at_offset(offset):
     def raise_version(path):
         content = bytearray(path.read_bytes())
-        assert struct.unpack_from("<I", content, offset) == (1,)
+        assert 0 < struct.unpack_from("<I", content, offset)[0] < NEWER
         struct.pack_into("<I", content, offset, NEWER)
         path.write_bytes(content)
 

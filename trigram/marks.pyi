@@ -1,0 +1,3 @@
+def mark_section(
+    runs: list[tuple[int, bytearray]], block_count: int, content_size: int
+) -> bytes: ...

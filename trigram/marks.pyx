@@ -1,0 +1,96 @@
+"""A Bloom filter of each block's 4-grams, which rules out what its trigrams cannot.
+
+`estat` is rare, though a third of all blocks hold `est`, `sta` and `tat`. Lists of 4-grams would
+double the postings; their hashes, the marks, take a sixteenth of the content.
+
+Letters are folded as in trigrams. Every other byte but a digit or `_` is a gap, and so are both
+ends of a line. So marks also tell where a string may stand as a whole word.
+
+They are stored as one bitmap of blocks for each mark. Where blocks are small, a segment has fewer
+bitmaps, always a power of two, and a mark's low bits choose one.
+"""
+
+from libc.string cimport memcpy
+
+from trigram.machine cimport next_bit, words_for
+
+cdef enum:
+    STEP = 4096
+    LEAST_MARKS = 64
+    CONTENT_SHARE = 10  # bytes of content for each byte of marks, at least
+    UNKNOWN = 0
+
+
+cdef inline u8 symbol(u8 folded) noexcept nogil:
+    cdef u8 kept = (<u8>(folded - c'a') < 26) | (<u8>(folded - c'0') < 10) | (folded == c'_')
+    return folded if kept else <u8>GAP
+
+
+cdef inline u32 mark_at(const u8* symbols) noexcept nogil:
+    cdef u32 gram
+    memcpy(&gram, symbols, 4)
+    return <u32>(gram * 0x9E3779B1U) >> (32 - MARK_BITS)
+
+
+cdef void mark_text(const u8* folded, size_t size, u64* slices, int bit) noexcept nogil:
+    """Set one bit in the word of each mark. A newline stands before the text, and one after."""
+    cdef u8[STEP + 3] symbols
+    cdef u8[MARKS] seen
+    cdef size_t i, count, done = 0
+    for i in range(MARKS):
+        seen[i] = 0
+    while done + 1 < size:
+        count = min(size - 1 - done, <size_t>STEP)
+        for i in range(count + 3):
+            symbols[i] = symbol((folded - 1 + done)[i])
+        for i in range(count):
+            seen[mark_at(symbols + i)] = 1
+        done += count
+    for i in range(MARKS):
+        slices[i] |= <u64>seen[i] << bit
+
+
+cdef u8 symbol_of(const ByteSet* allowed) noexcept:
+    """What every byte of a folded set stands for, if they agree."""
+    cdef size_t byte = next_bit(allowed.words, 0, 256)
+    cdef u8 first = symbol(byte)
+    while byte < 256:
+        if symbol(byte) != first:
+            return UNKNOWN
+        byte = next_bit(allowed.words, byte + 1, 256)
+    return first
+
+
+cdef void marks_of(const ByteSet* sets, size_t size, Marks* inner, Marks* edges) noexcept:
+    """The marks of a folded factor, and the further ones that it has as a whole word."""
+    cdef u8[4] gram = [UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN]
+    cdef size_t i, step = 1 + size // MOST_MARKS
+    cdef Marks* marks
+    if not size:
+        return
+    if symbol_of(sets) != GAP:
+        gram[3] = GAP
+    for i in range(size + (symbol_of(sets + size - 1) != GAP)):
+        gram[0], gram[1], gram[2] = gram[1], gram[2], gram[3]
+        gram[3] = symbol_of(sets + i) if i < size else <u8>GAP
+        marks = edges if i == 2 or i == size else inner
+        if gram[0] and gram[1] and gram[2] and gram[3] and (marks == edges or i % step == 0):
+            marks.marks[marks.count] = mark_at(gram)
+            marks.count += 1
+
+
+def mark_section(list runs, size_t block_count, size_t content_size):
+    """Join what each run noted: its first block, and MARKS words for every 64 blocks."""
+    cdef size_t first, word, mark, count = MARKS, words = words_for(block_count)
+    cdef const u64* noted
+    cdef bytearray slices
+    while count > LEAST_MARKS and 8 * words * count * CONTENT_SHARE > content_size:
+        count //= 2
+    cdef bytearray section = bytearray(8 * words * count)
+    cdef u64* out = <u64*><char*>section
+    for first, slices in runs:
+        noted = <u64*><char*>slices
+        for mark in range(MARKS):
+            for word in range(len(slices) // (8 * MARKS)):
+                out[(mark & (count - 1)) * words + first // 64 + word] |= noted[word * MARKS + mark]
+    return bytes(section)
