@@ -66,7 +66,7 @@ class Service:
             )
         if watcher := self._watcher:
             watcher.drain()
-        self._checkouts.refresh(watcher.watched if watcher else ())
+        self._checkouts.refresh(watcher.watched if watcher else frozenset())
         return self._reader.ask(question, None, self.overlays.over(user, self._checkouts))
 
     def index(self, targets: Sequence[Target]) -> None:

@@ -14,7 +14,8 @@ from waypost.planner.briefs.layout import DEFAULT_BUDGET, LEAST_BUDGET, MOST_BUD
 from waypost.planner.search import DEFAULT_SECONDS, Stop
 from waypost.planner.view import View
 from web.asking import ask, json_response
-from web.fields import NOT_BLANK, Cursor, from_body, from_query, in_body, in_query
+from web.fields import NOT_BLANK, Cursor
+from web.routes import asked
 
 if TYPE_CHECKING:
     from waypost.mcp.server import Context
@@ -33,17 +34,8 @@ class Question(Struct, forbid_unknown_fields=True):
     cursor: Cursor = None
 
 
-@router.get("/api/find", openapi_extra=in_query(Question))
-async def find(request: Request) -> Response:
-    return await _find(request, from_query(request, Question))
-
-
-@router.post("/api/find", openapi_extra=in_body(Question))
-async def find_by_post(request: Request) -> Response:
-    return await _find(request, await from_body(request, Question))
-
-
-async def _find(request: Request, fields: Question) -> Response:
+@asked(router, "/api/find", Question)
+async def find(request: Request, fields: Question) -> Response:
     stop, page = Stop(DEFAULT_SECONDS), Asked(fields.budget, fields.cursor)
 
     def answer(view: View) -> object:

@@ -11,8 +11,9 @@ from waypost.planner.export import as_json
 from waypost.planner.hover import hover
 from waypost.planner.status import status
 from waypost.proof.exhaustive import Exhaustive
-from web.asking import ask, json_response, streamed
-from web.fields import NOT_BLANK, Cursor, QueryText, from_body, from_query, in_body, in_query
+from web.asking import ask, ask_soon, json_response, streamed
+from web.fields import NOT_BLANK, Cursor, QueryText
+from web.routes import asked
 
 router = APIRouter()
 
@@ -49,22 +50,14 @@ class Hover(Struct, forbid_unknown_fields=True):
     target: _Target
 
 
-@router.get("/api/search", openapi_extra=in_query(Search))
-async def search(request: Request) -> Response:
-    fields = from_query(request, Search)
-    return await _answer(request, fields.q, fields)
-
-
-@router.post("/api/search", openapi_extra=in_body(Search))
-async def search_by_post(request: Request) -> Response:
-    fields = await from_body(request, Search)
+@asked(router, "/api/search", Search)
+async def search(request: Request, fields: Search) -> Response:
     return await _answer(request, fields.q, fields)
 
 
 def _add_lookup(command: str) -> None:
-    @router.get(f"/api/{command}", name=command, openapi_extra=in_query(Lookup))
-    async def lookup(request: Request) -> Response:
-        fields = from_query(request, Lookup)
+    @asked(router, f"/api/{command}", Lookup, name=command, post=False)
+    async def lookup(request: Request, fields: Lookup) -> Response:
         return await _answer(request, planner.lookup_query(command, fields.target), fields)
 
 
@@ -72,10 +65,10 @@ for _command in planner.LOOKUPS:
     _add_lookup(_command)
 
 
-@router.get("/api/hover", name="hover", openapi_extra=in_query(Hover))
-async def describe(request: Request) -> Response:
-    target, stop = from_query(request, Hover).target, planner.Stop(planner.DEFAULT_SECONDS)
-    return json_response(await ask(request, lambda view: hover(view, target, stop), stop))
+@asked(router, "/api/hover", Hover, name="hover", post=False)
+async def describe(request: Request, fields: Hover) -> Response:
+    stop = planner.Stop(planner.DEFAULT_SECONDS)
+    return json_response(await ask(request, lambda view: hover(view, fields.target, stop), stop))
 
 
 @router.get("/api/status")
@@ -93,10 +86,10 @@ async def _answer(request: Request, query: str | terms.Query, fields: Paging) ->
             request, lambda view: every(view, query, stop, explain=fields.explain), stop
         )
         return streamed(request, as_json(matches), stop, "application/json")
-    stop = planner.Stop(fields.timeout or planner.DEFAULT_SECONDS)
     page = planner.Page(
         fields.limit, fields.lines, fields.cursor, fields.count, fields.facets, fields.explain
     )
+    seconds = fields.timeout or planner.DEFAULT_SECONDS
     return json_response(
-        await ask(request, lambda view: planner.search(view, query, page, stop), stop)
+        await ask_soon(request, lambda view, stop: planner.search(view, query, page, stop), seconds)
     )

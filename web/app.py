@@ -14,6 +14,7 @@ from web.guard import Guard
 from web.meter import Meter
 from web.metrics import Metrics
 from web.pages import site
+from web.routes import Shortcut
 
 
 def create_app(service: Service | None = None) -> FastAPI:
@@ -36,6 +37,7 @@ def create_app(service: Service | None = None) -> FastAPI:
     )
     app.openapi = cache(partial(_description, app))  # type: ignore[method-assign]
     app.state.service, app.state.metrics = service, metrics
+    app.add_middleware(Shortcut, app)
     app.add_middleware(Guard)
     app.add_middleware(Meter, service, metrics)
     failures.install(app)

@@ -1,4 +1,4 @@
-"""Runs a question for a request: off the event loop, and no longer than its caller waits."""
+"""Runs a question for a request: never long on the event loop, nor longer than its caller waits."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
@@ -12,6 +12,7 @@ from msgspec.json import encode
 
 from waypost.access.asking import ask_as
 from waypost.access.limits import DEFAULT_CONCURRENT
+from waypost.planner.haste import in_haste
 from waypost.planner.search import Stop
 from waypost.planner.view import View
 from waypost.service import Service
@@ -31,6 +32,15 @@ async def ask(request: Request, question: Callable[[View], T], stop: Stop | None
     loop = asyncio.get_running_loop()
     answer = loop.run_in_executor(_POOL, ask_as, service, caller_of(request.scope), question)
     return await (answer if stop is None else _watched(request, answer, stop))
+
+
+async def ask_soon(request: Request, question: Callable[[View, Stop], T], seconds: float) -> T:
+    """For a question that may be tried in haste: see `waypost.planner.haste`."""
+    stop, service, caller = Stop(seconds), request.app.state.service, caller_of(request.scope)
+    answer = in_haste(lambda brief: ask_as(service, caller, lambda view: question(view, brief)))
+    if answer is None:
+        return await ask(request, lambda view: question(view, stop), stop)
+    return answer
 
 
 def streamed(request: Request, chunks: Iterator[bytes], stop: Stop, media_type: str) -> Response:

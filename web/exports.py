@@ -14,7 +14,8 @@ from waypost.proof.records import Witnessed
 from waypost.proof.signing import public_pem, signing_key
 from web.asking import ask, streamed
 from web.callers import caller_of
-from web.fields import QueryText, from_body, from_query, in_body, in_query
+from web.fields import QueryText, from_body, in_body
+from web.routes import asked
 
 router = APIRouter()
 
@@ -34,17 +35,8 @@ class Recording(Struct, forbid_unknown_fields=True):
     timeout: _Seconds | None = None
 
 
-@router.get("/api/export", openapi_extra=in_query(Export))
-async def export(request: Request) -> Response:
-    return await _export(request, from_query(request, Export))
-
-
-@router.post("/api/export", openapi_extra=in_body(Export))
-async def export_by_post(request: Request) -> Response:
-    return await _export(request, await from_body(request, Export))
-
-
-async def _export(request: Request, fields: Export) -> Response:
+@asked(router, "/api/export", Export)
+async def export(request: Request, fields: Export) -> Response:
     stop, (write, media_type) = Stop(fields.timeout), FORMATS[fields.format]
     search = await ask(request, lambda view: Exhaustive(view, fields.q, stop), stop)
     response = streamed(request, write(search), stop, media_type)

@@ -10,7 +10,7 @@ from waypost.impact.patches import LARGEST_BYTES
 from waypost.planner.search import Stop
 from waypost.planner.view import View
 from web.asking import ask, json_response
-from web.fields import from_body, from_query, in_body, in_query
+from web.routes import asked
 
 router = APIRouter()
 
@@ -26,19 +26,10 @@ class Change(Struct, kw_only=True, forbid_unknown_fields=True):
     timeout: Annotated[float, Meta(gt=0, le=600, description="Seconds")] = 120
 
 
-@router.get("/api/impact", openapi_extra=in_query(Change))
-async def impact(request: Request) -> Response:
-    return await _answer(request, from_query(request, Change))
-
-
-@router.post("/api/impact", openapi_extra=in_body(Change))
-async def impact_by_post(request: Request) -> Response:
-    return await _answer(request, await from_body(request, Change, LARGEST_BYTES))
-
-
-async def _answer(request: Request, fields: Change) -> Response:
+@asked(router, "/api/impact", Change, largest=LARGEST_BYTES)
+async def impact(request: Request, fields: Change) -> Response:
     stop, patch = Stop(fields.timeout), fields.diff.encode() or None
-    asked = model.Request(
+    change = model.Request(
         fields.repo, fields.range, patch, fields.mr or None, fields.depth, fields.budget
     )
 
@@ -46,7 +37,7 @@ async def _answer(request: Request, fields: Change) -> Response:
         from waypost.impact import analysis
         from waypost.impact.reports.formats import FORMATS
 
-        found = analysis.impact(view, asked, stop)
+        found = analysis.impact(view, change, stop)
         if fields.format == "json":
             return json_response(found)
         write, media_type = FORMATS[fields.format]

@@ -23,6 +23,8 @@ from waypost.errors import BadRequest
 
 # With the time that indexing is given to clean up, within the ten seconds that Docker allows.
 _FINISH_SECONDS = 5
+# More than a page of results has, which is then freed before a collection can look through it.
+_YOUNG_OBJECTS = 5000
 
 _LOG = logging.getLogger(__name__)
 
@@ -70,6 +72,7 @@ def _run(listener: socket.socket) -> int:
     # Or every full collection would hold up a request to look through the whole application.
     gc.collect()
     gc.freeze()
+    gc.set_threshold(_YOUNG_OBJECTS)
     _LOG.info("started", extra={"fields": {"pid": os.getpid(), "version": version("waypost")}})
     server.run([listener])
     _LOG.info("stopped")

@@ -1,12 +1,13 @@
 """The uncommitted work of whoever owns this machine's checkouts."""
 
 import time
-from collections.abc import Collection, Container, Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence, Set
 from threading import Lock
 
 from waypost.corpus.data import DataFolder
 from waypost.corpus.manifest import Repository
 from waypost.corpus.overlay import Overlay, read_overlay, reread_overlay
+from waypost.planner.haste import may_take_long
 
 _AT_ONCE = 8
 _MOST_PATHS = 200  # past this many edits, git is asked about the whole checkout
@@ -66,8 +67,14 @@ class CheckoutsKept:
         with self._reading:
             self._kept = {name: kept for name, kept in self._kept.items() if name in names}
 
-    def refresh(self, watched: Container[str]) -> None:
+    def refresh(self, watched: Set[str]) -> None:
         """Moves `version` on if an overlay has truly changed."""
+        if time.monotonic() > self._poll_at and self._kept.keys() <= watched:
+            self._poll_at = time.monotonic() + _UNWATCHED_SECONDS
+        # In this order: edits are taken under the lock, which is held until they are applied.
+        if not (self._edited or self._reading.locked() or time.monotonic() > self._poll_at):
+            return
+        may_take_long()
         with self._reading:
             with self._noting:
                 edited, self._edited = self._edited, {}

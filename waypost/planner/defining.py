@@ -12,10 +12,12 @@ from ranking.scores import MOST_BOOST
 from symbols.routing import open_routing
 from trigram.pattern import Pattern
 from trigram.query import Hit, Line, Location
+from waypost.planner.haste import may_take_long
 from waypost.planner.selection import Selection
 
 # A name alone, or as people paste it: `def run`, `Shape.area`, `launch(`.
 _NAME = re.compile(r"(?:\w+(?:\.|::| ))*([^\W\d]\w*)\(?")
+_QUICK_DEFINITIONS = 300
 
 
 @dataclass
@@ -29,7 +31,10 @@ def find_defining(selection: Selection, literals: Sequence[Pattern]) -> Defining
     for name in {named[1] for each in literals if (named := _NAME.fullmatch(each.source))}:
         best: dict[Location, tuple[float, int]] = {}
         for routes, table in selection.routed.items():
-            for defined in open_routing(routes).defining(name):
+            definitions = open_routing(routes).defining(name)
+            if len(best) + len(definitions) > _QUICK_DEFINITIONS:
+                may_take_long()
+            for defined in definitions:
                 standing = defined.weight, -defined.line
                 for location in selection.holding(table, defined.blob):
                     best[location] = max(best.get(location, standing), standing)

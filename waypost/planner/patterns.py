@@ -5,6 +5,7 @@ import re
 from trigram.errors import PatternError
 from trigram.pattern import Pattern
 from waypost.errors import QueryError
+from waypost.planner.haste import may_take_long
 from waypost.planner.terms import Filter, Query, Text
 
 _BRACES = r"\{(?!\d+,\d*\})[^{},]*,[^{}]*\}"  # {js,ts}, but not a regex's {1,3}
@@ -15,6 +16,10 @@ _NAME_LOOKS = re.compile(r"[^\\|^]*[\[({?+][^\\|^]*")
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 _ESCAPE = re.compile(r"\\(?:[pPx]\{[^}]*\}|[pP].|x..|.)|\(\?(?:P?<\w+>|[-imsU]+)")
 _REGEX_LOOKS = re.compile(r"\.[*+?]|\\[bdsw.(]|\w\||^\^|\$$|\[\w-\w|\{\d+(,\d*)?\}")
+
+# Compiling takes time by the character, but far more for a counted repeat or a Unicode class.
+_QUICK_CHARACTERS = 80
+_COSTLY = re.compile(r"\{|\\[pP]")
 
 
 def text_pattern(query: Query, term: Text) -> Pattern:
@@ -46,6 +51,8 @@ def path_patterns(query: Query, term: Filter) -> list[Pattern]:
 def compiled(query: Query, term: Text | Filter, source: str, *, regex: bool) -> Pattern:
     letters = _ESCAPE.sub("", term.value) if regex and query.case == "auto" else term.value
     sensitive = query.case == "yes" or (query.case == "auto" and letters != letters.lower())
+    if len(source) > _QUICK_CHARACTERS or (regex and _COSTLY.search(source)):
+        may_take_long()
     try:
         return (Pattern.regex if regex else Pattern.literal)(source, case_sensitive=sensitive)
     except PatternError as error:
@@ -57,6 +64,7 @@ def compiled(query: Query, term: Text | Filter, source: str, *, regex: bool) -> 
 def looks_like_regex(term: Text | Filter) -> bool:
     if term.regex or not _REGEX_LOOKS.search(term.value):
         return False
+    may_take_long()
     try:
         Pattern.regex(term.value, case_sensitive=True)
     except PatternError:

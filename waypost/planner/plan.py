@@ -17,6 +17,7 @@ from trigram.search import Stop
 from waypost.corpus.files import LABELS
 from waypost.errors import QueryError
 from waypost.planner.answers import Degraded
+from waypost.planner.haste import may_take_long
 from waypost.planner.lookups import Lookup, look_up, sites_at
 from waypost.planner.patterns import compiled, path_patterns, text_pattern
 from waypost.planner.probes import Hits, Paging, Probe, searcher
@@ -77,16 +78,16 @@ class _Planner:
         self._stop = stop
         self._cost = 0
         terms = list(leaves(query.root))
-        self._positions = {
-            term: position_of(view, term.value)
-            for term in terms
-            if isinstance(term, Filter) and term.key in SYMBOL_KEYS
-        }
+        named = [term for term in terms if isinstance(term, Filter) and term.key in SYMBOL_KEYS]
+        chooses = any(map(is_about_snapshots, terms))
+        if named or chooses:
+            may_take_long()
+        self._positions = {term: position_of(view, term.value) for term in named}
         pinned = {at.snapshot.repository: at.snapshot for at in self._positions.values() if at}
         pinned = {name: each for name, each in pinned.items() if each is not view.snapshot(name)}
         self._chooser = Chooser(view, pinned, self._matching)
         root = query.root
-        if pinned or any(map(is_about_snapshots, terms)):
+        if pinned or chooses:
             root = anchored(root)
             selection = view.selection(self._chooser.choose(root))
             plan = Plan(query, selection, self._chooser.repositories, gaps=self._chooser.gaps)

@@ -22,6 +22,7 @@ class Probe(Struct, frozen=True):
     boosts: Mapping[Location, int] = {}
     names: Sequence[Pattern] = ()  # in place of boosts: files that define these are lifted
     shows_definition: bool = False  # of the only name, even if it is not among the first lines
+    best_lines: bool = False
 
 
 class Paging(Struct, frozen=True):
@@ -76,6 +77,7 @@ class Local:
             limit=paging.limit,
             offset=paging.offset,
             lines_per_file=paging.lines,
+            best_lines=probe.best_lines,
             count=paging.count,
             fold=paging.fold,
             boosts=defining.boosts if defining else probe.boosts,

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from waypost.corpus.data import DAMAGE, DataFolder, Family, damaged
 from waypost.corpus.manifest import Manifest, Repository
+from waypost.planner.haste import may_take_long
 from waypost.planner.recent import Recent
 from waypost.planner.view import Access, Overlays, View
 
@@ -41,6 +42,8 @@ class Reader:
 
         Without `access`, every repository is visible.
         """
+        if self.data.cluster:
+            may_take_long()
         while True:
             generation = self.data.generation()
             try:
@@ -52,6 +55,7 @@ class Reader:
     def _view(self, generation: Hashable, access: Access | None, overlays: Overlays | None) -> View:
         published = self._published
         if published.generation != generation or published.damaged:
+            may_take_long()
             with self._lock:
                 if self._published.generation != generation or self._published.damaged:
                     self._published = self._load(generation)
@@ -64,6 +68,8 @@ class Reader:
     def _new_view(
         self, published: _Published, access: Access | None, overlays: Overlays | None
     ) -> View:
+        may_take_long()
+
         def visible(manifest: Manifest) -> Sequence[Repository]:
             records = manifest.repositories
             return (

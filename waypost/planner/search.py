@@ -23,6 +23,7 @@ from waypost.planner.coverage import DEADLINE, report
 from waypost.planner.cursors import cursor_at, resumed
 from waypost.planner.explain import explanation
 from waypost.planner.grammar import parse
+from waypost.planner.haste import may_take_long
 from waypost.planner.lookups import symbol_lines
 from waypost.planner.patterns import looks_like_regex
 from waypost.planner.plan import NO_FILE, Plan, make_plan
@@ -46,6 +47,7 @@ LOOKUPS = {"def": "definition", "refs": "references", "impls": "implements", "ca
 COMMANDS = {"references": "refs", "implementations": "impls", "callers": "callers"}
 
 _COPIES_NAMED = 20
+_QUICK_ITEMS = 2500  # files and lines, which are built in about a microsecond each
 _TERMS_HINTED = 4  # each may be compiled as a regex
 
 
@@ -58,6 +60,7 @@ class Page(Struct, frozen=True):
     count: bool = True
     facets: bool = False
     explain: bool = False
+    first_lines: bool = False  # not the best ones, so that asking for more continues them
 
 
 def lookup_query(command: str, target: str, scope: str = "") -> Query:
@@ -74,6 +77,8 @@ def lookup_query(command: str, target: str, scope: str = "") -> Query:
 def search(view: View, query: str | Query, page: Page, stop: Stop | None = None) -> Answer:
     if not (0 <= page.limit <= MOST_FILES and 0 <= page.lines <= MOST_LINES):
         raise BadRequest(f"a page holds up to {MOST_FILES} files, of up to {MOST_LINES} lines each")
+    if page.limit * (1 + page.lines) > _QUICK_ITEMS or page.facets or page.explain:
+        may_take_long()
     plan = _planned(view, query, stop or Stop(DEFAULT_SECONDS))
     offset, _, gaps = resumed(view, page.cursor)
     plan.gaps += gaps
@@ -86,7 +91,7 @@ def search(view: View, query: str | Query, page: Page, stop: Stop | None = None)
         count=page.count or page.facets or shape == "repo",
         tally=page.facets or shape == "repo",
     )
-    found = plan.page(plan.probe, paging, plan.stop)
+    found = plan.page(replace(plan.probe, best_lines=not page.first_lines), paging, plan.stop)
     if not found.finished and DEADLINE not in plan.gaps:
         plan.gaps.append(DEADLINE)
     exact = found.exact and DEADLINE not in plan.gaps
@@ -178,16 +183,17 @@ def _result(plan: Plan, hit: Hit, lines: list[Line]) -> Result:
         other, path = selection.owners[layer], selection.layers[layer].table.row(row).path
         also_in.append(Place(other.repository, other.rev, path))
     return Result(
-        *(
-            snapshot.record.name,
-            snapshot.rev,
-            snapshot.commit,
-            snapshot in plan.unusual,
-            hit.path,
-            hit.language,
-            snapshot.labels(hit.flags),
-        ),
-        *(also_in, len(hit.copies), hit.line_count, lines),
+        snapshot.record.name,
+        snapshot.rev,
+        snapshot.commit,
+        snapshot in plan.unusual,
+        hit.path,
+        hit.language,
+        snapshot.labels(hit.flags),
+        also_in,
+        len(hit.copies),
+        hit.line_count,
+        lines,
     )
 
 

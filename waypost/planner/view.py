@@ -8,6 +8,7 @@ import time
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from hashlib import sha256
+from threading import Lock
 from typing import TYPE_CHECKING, Protocol
 
 from waypost.corpus.data import DataFolder, Family
@@ -16,6 +17,7 @@ from waypost.corpus.overlay import Overlay
 from waypost.corpus.sightings import fresh_at, last_seen
 from waypost.errors import NotFound, no_repository
 from waypost.planner.answers import Degraded
+from waypost.planner.haste import may_take_long
 from waypost.planner.recent import Recent
 from waypost.planner.selection import Selection
 from waypost.planner.snapshot import Snapshot
@@ -68,6 +70,8 @@ class View:
         self.repositories = {record.name: record for _, record in pairs}
         self._homes = {record.name: home for home, record in pairs}
         self._overlays = overlays
+        self._selecting = Lock()
+        self._everything: Selection | None = None
         self._usual: dict[str, Snapshot] = {}
         self._committed: dict[tuple[str, str], Snapshot] = {}
         self._selections: Recent[tuple[Snapshot, ...], Selection] = Recent(_REMEMBERED)
@@ -142,9 +146,15 @@ class View:
         """Repositories that could never be read, and why."""
         return {name: each.error for name, each in self.repositories.items() if not each.revisions}
 
-    @cached_property
+    @property
     def everything(self) -> Selection:
-        return Selection(self.usual(self.repositories), self.data.cluster)
+        if self._everything is None:
+            may_take_long()
+            with self._selecting:
+                self._everything = self._everything or Selection(
+                    self.usual(self.repositories), self.data.cluster
+                )
+        return self._everything
 
     def selection(self, snapshots: tuple[Snapshot, ...]) -> Selection:
         return self._selections.get(snapshots) or self._selections.keep(

@@ -29,6 +29,7 @@ def search(view: View, query: str | Query, asked: Asked, *, every_line: bool = F
         limit=asked.budget // (_FILE_TOKENS + _LINE_TOKENS),
         lines=min(skip + asked.budget // 10, planner.MOST_LINES),
         cursor=asked.cursor and "-".join(asked.cursor.split("-")[:2]),
+        first_lines=True,
     )
     answer = planner.search(view, query, page)
     parcel, closing = Parcel(asked.budget), layout.closing(answer.coverage, asked.budget)

@@ -1,0 +1,69 @@
+"""A question tried in haste gives the usual answer or none, and never waits."""
+
+import pytest
+
+from waypost.corpus.data import DataFolder
+from waypost.planner import haste
+from waypost.planner.search import Page, search
+from waypost.service import Service
+
+
+@pytest.fixture
+def checkout(sources, waypost, monkeypatch):
+    monkeypatch.setattr(haste, "_LONGEST_SECONDS", 600)  # so that load decides nothing
+    made = sources.repository("pay", {"pay.py": "def retry():\n    pass\n"})
+    waypost.index(made, symbols="syntax")
+    return made
+
+
+@pytest.fixture
+def service(checkout, waypost):
+    with (running := Service(DataFolder(waypost.data))).running():
+        yield running
+
+
+def in_haste(service, query, page=None):
+    def ask(stop):
+        return service.ask(lambda view: search(view, query, page or Page(), stop))
+
+    answer = haste.in_haste(ask)
+    return answer and answer.results
+
+
+def at_leisure(service, query):
+    return service.ask(lambda view: search(view, query, Page())).results
+
+
+def settle(service, eventually, query="retry"):
+    eventually(lambda: at_leisure(service, query) == in_haste(service, query))
+
+
+def test_an_index_that_is_not_loaded_is_left_to_a_thread(service, eventually):
+    assert in_haste(service, "retry") is None
+    settle(service, eventually)
+
+
+@pytest.mark.parametrize("query", ["retry", "/re.ry/ path:*.py", "nothing", "pass OR def"])
+def test_a_quick_question_gets_its_usual_answer(service, eventually, query):
+    settle(service, eventually, query)
+
+
+def test_what_may_take_long_is_left_to_a_thread(service, eventually):
+    settle(service, eventually)
+    for query in "repo:pay retry", "definition:retry", "/r{999}/", r"/\pL/", "x" * 999:
+        assert in_haste(service, query) is None
+    assert in_haste(service, "retry", Page(limit=10_000)) is None
+
+
+def test_haste_never_answers_from_before_an_edit_or_a_publication(
+    service, checkout, sources, waypost, eventually
+):
+    settle(service, eventually)
+    eventually(lambda: service._watcher.watched)
+    checkout.write({"pay.py": "edited\n"})
+    assert in_haste(service, "edited") is None
+    assert at_leisure(service, "edited")
+    settle(service, eventually, "edited")
+    waypost.index(sources.folder("shop", {"cart.py": "published\n"}))
+    assert in_haste(service, "published") is None
+    assert at_leisure(service, "published")
