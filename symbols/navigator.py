@@ -55,9 +55,12 @@ class Navigator:
 
     def named(self, name: str, within: Within = None) -> list[Candidate]:
         """The symbols of exactly this name, qualified if wanted, the most used first."""
+        return [Candidate(symbol, self._uses(symbol)) for symbol in self.meant(name, within)]
+
+    def meant(self, name: str, within: Within = None) -> list[Symbol]:
+        """As `named`, without the work of counting the uses of a symbol that has no rival."""
         symbols = naming.named(self._atlas, self._follower.guesser, name, within)
-        candidates = [Candidate(symbol, self._uses(symbol)) for symbol in symbols]
-        return sorted(candidates, key=_standing)
+        return sorted(symbols, key=self._standing) if len(symbols) > 1 else symbols
 
     def containing(self, part: str, limit: int, within: Within = None) -> list[Symbol]:
         """The first few symbols whose names hold `part`, ignoring case, for completion."""
@@ -77,7 +80,7 @@ class Navigator:
             return []
         links = self._follower.at(self._atlas[tree], path, line, column)
         if len(links) > 1:
-            links.sort(key=lambda link: _standing(Candidate(link.symbol, self._uses(link.symbol))))
+            links.sort(key=lambda link: self._standing(link.symbol))
         return links
 
     def identified(self, tree: Tree, symbol_id: str) -> Symbol | None:
@@ -169,6 +172,9 @@ class Navigator:
         uses = self._uses(link.symbol), self._uses(link.symbol, True)
         return Hover(link, link.symbol.documentation, *uses, len(targets) - 1)
 
+    def uses(self, symbol: Symbol) -> int:
+        return self._uses(symbol)
+
     def occurrences(self, tree: Tree, path: str) -> list[Occurrence]:
         """The names of a file that can be followed, in order."""
         from symbols.occurrences import occurrences
@@ -185,8 +191,8 @@ class Navigator:
     def enclosures(self, tree: Tree, path: str) -> outlines.Enclosures:
         return outlines.Enclosures(self._atlas[tree], path)
 
-    def most_used(self, tree: Tree, limit: int) -> list[Candidate]:
-        """Among its top-level symbols."""
+    def most_used(self, tree: Tree, limit: int) -> list[Symbol]:
+        """Among its top-level symbols, in about that order."""
         from symbols import popularity
 
         return popularity.most_used(self._atlas, self._finder, self._atlas[tree], limit)
@@ -209,6 +215,9 @@ class Navigator:
 
         return popularity.graph(self._atlas[tree])
 
+    def _standing(self, symbol: Symbol) -> tuple[bool, bool, int]:
+        return symbol.tree.fork_of is not None, symbol.declaration, -self._uses(symbol)
+
     def _whole(self, targets: Targets) -> list[Symbol]:
         return [self._atlas.whole(t.symbol if isinstance(t, Link) else t) for t in targets]
 
@@ -228,8 +237,3 @@ class Navigator:
 def _asked(symbol: Symbol) -> Link:
     """The symbol that a question is about is not in doubt."""
     return Link(symbol, Evidence.PRECISE)
-
-
-def _standing(candidate: Candidate) -> tuple[bool, bool, int]:
-    symbol = candidate.symbol
-    return symbol.tree.fork_of is not None, symbol.declaration, -candidate.uses

@@ -7,7 +7,7 @@ from symbols import database
 from symbols.atlas import Atlas
 from symbols.following import Follower
 from symbols.mapped import Table
-from symbols.model import Candidate, ReferenceGraph, Symbol, Tree
+from symbols.model import ReferenceGraph, Symbol, Tree
 from symbols.packages import ecosystem
 from symbols.project import Project
 from symbols.references import Finder
@@ -66,7 +66,7 @@ def _graph_by_name(project: Project) -> ReferenceGraph:
     return ReferenceGraph([(paths[file], *rest) for file, *rest in uses], edges)
 
 
-def most_used(atlas: Atlas, finder: Finder, project: Project, limit: int) -> list[Candidate]:
+def most_used(atlas: Atlas, finder: Finder, project: Project, limit: int) -> list[Symbol]:
     if project.shelf is None:
         return []
     names, counts = _rows(project, project.shelf.routing.counts)
@@ -80,9 +80,9 @@ def most_used(atlas: Atlas, finder: Finder, project: Project, limit: int) -> lis
             symbols += found.values() if len(found) <= _MAX_NAMESAKES else ()
         if len(symbols) >= 2 * limit:
             break
-    candidates = [Candidate(symbol, finder.uses(symbol)) for symbol in symbols[: 3 * limit]]
-    candidates.sort(key=lambda candidate: (-candidate.uses, candidate.symbol.id))
-    return [candidate for candidate in candidates[:limit] if candidate.uses]
+    ranked_symbols = [(finder.popularity(symbol), symbol) for symbol in symbols[: 3 * limit]]
+    ranked_symbols.sort(key=lambda pair: (-pair[0], pair[1].id))
+    return [symbol for uses, symbol in ranked_symbols[:limit] if uses]
 
 
 def dependencies(follower: Follower, project: Project) -> list[Project]:

@@ -102,6 +102,12 @@ class Finder:
             found += round(share * sum(written[project] for project in rest))
         return total + found
 
+    def popularity(self, symbol: Symbol) -> int:
+        """For a rough order: the indexers' own counts, which cost nothing, or else `uses`."""
+        if not (indexed := self.indexed(symbol)):
+            return self.uses(symbol)
+        return sum(entry.uses for _, entry in indexed) + self._consumed(symbol).total()
+
     def _consumed(self, symbol: Symbol) -> Counter[Project]:
         """The trees whose runs may use it from outside, and how often."""
         counts: Counter[Project] = Counter()

@@ -73,7 +73,7 @@ def test_an_outline_nests_members(look, garden):
 
 def test_a_repository_knows_its_most_used_symbols_and_its_neighbours(look, shapes, garden):
     navigator = look.navigator
-    assert navigator.most_used(shapes, 1)[0].symbol.name == "Shape"
+    assert navigator.most_used(shapes, 1)[0].name == "Shape"
     assert (navigator.dependencies(garden), navigator.dependencies(shapes)) == ([shapes], [])
     assert (navigator.dependents(garden), navigator.dependents(shapes)) == ([], [garden])
 

@@ -63,8 +63,7 @@ def links_of(
         navigator = view.navigator([position.snapshot])
         return navigator, navigator.at(*position)
     navigator = view.navigator(snapshots)
-    named = navigator.named(target.strip())
-    return navigator, [Link(each.symbol, each.symbol.evidence) for each in named]
+    return navigator, [Link(each, each.evidence) for each in navigator.meant(target.strip())]
 
 
 def related(view: View, target: str, relation: Relation) -> Uses:

@@ -59,9 +59,10 @@ def overview(view: View, spot: Spot) -> Overview:
     if rest := sum(counts.values()) - sum(languages.values()):
         languages[""] = rest
     most_used = [
-        definition_of(view, each.symbol, each.uses)
+        definition_of(view, each, navigator.uses(each))
         for each in navigator.most_used(snapshot, _MOST_USED)
     ]
+    most_used.sort(key=lambda each: -(each.uses or 0))
     return Overview(
         folder=folder,
         scope=str(scope),
@@ -96,7 +97,7 @@ def _examples(view: View) -> list[Example]:
         (name for name in sizes if sizes[name]), key=lambda n: abs(sizes[n] - _EXAMPLE_FILES)
     )
     snapshot = view.snapshot(repo)
-    symbols = [each.symbol for each in view.navigator().most_used(snapshot, _MOST_USED)]
+    symbols = view.navigator().most_used(snapshot, _MOST_USED)
     symbols = [each for each in symbols if each.name.isidentifier()]
     best = search(view, Query("", Filter("repo", repo)), Page(1, 0, count=False)).results
     if not best:
