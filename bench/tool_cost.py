@@ -71,6 +71,7 @@ async def _measure(
                 targets.append(Target(f"{name}: a new question, ms", cold, 200, at_most=True))
             else:
                 targets.append(Target(f"{name}: {kind} adds, ms", warm - sdk, 5, at_most=True))
+                targets.append(Target(f"{name}: {kind}, first time", cold - sdk, 5, at_most=True))
     columns = ("", "Targets", "First time", "Again", "Slowest first", "The SDK alone")
     print_table(f"{name}: median milliseconds over stdio", columns, rows)
     return [*targets, Target("tool schemas, tokens", schemas, 1500, at_most=True)]
