@@ -30,6 +30,8 @@ def start_git(
     """`config`, and the `login` for a URL, travel in the environment: others can read arguments."""
     environment = {name: value for name, value in os.environ.items() if name not in _REDIRECTS}
     environment |= {"GIT_TERMINAL_PROMPT": "0", "GIT_NO_LAZY_FETCH": "1", "LC_ALL": "C"}
+    if arguments[0] == "diff-tree":  # it would load the checkout's whole index, to no purpose
+        environment["GIT_INDEX_FILE"] = ""
     settings = list((config or {}).items())
     url, secret = login
     if secret and url.startswith(("http://", "https://")):

@@ -11,7 +11,8 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from threading import Thread
+from typing import BinaryIO
 
 import msgspec
 from msgspec.structs import replace
@@ -23,13 +24,9 @@ from waypost.corpus.manifest import WAITING, Catalogue, FamilyEntry, Manifest
 from waypost.corpus.sightings import Sightings, last_seen
 from waypost.errors import StorageError
 
-if TYPE_CHECKING:
-    from concurrent.futures import Future
-
 # Long enough for a reader to open what it has just read about. A slower one starts again.
 GRACE_SECONDS = 10
 _OUTSIDE = "outside"
-_BIG_BYTES = 4 << 20
 
 
 class Claimed(Exception):
@@ -46,6 +43,27 @@ def sync(path: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+class _Sync(Thread):
+    """Syncs that are under way together share one commit of the file system's journal."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self._path = path
+        self._error: Exception | None = None
+        self.start()
+
+    def run(self) -> None:
+        try:
+            sync(self._path)
+        except Exception as error:
+            self._error = error
+
+    def wait(self) -> None:
+        self.join()
+        if self._error:
+            raise self._error
 
 
 @contextmanager
@@ -99,7 +117,7 @@ class FamilyEdit:
         self.data = data
         self.family = family
         self.folder = data.family_folder(family)
-        self._syncs: list[Future[None]] = []
+        self._syncs: list[_Sync] = []
         self._read(stand_in)
 
     def _read(self, stand_in: Manifest | None = None) -> None:
@@ -117,14 +135,7 @@ class FamilyEdit:
 
     def sync_soon(self, name: str) -> None:
         """Lets the disk take a big file while the next one is being built."""
-        if (self.folder / name).stat().st_size < _BIG_BYTES:
-            return
-
-        from concurrent.futures import ThreadPoolExecutor
-
-        pool = ThreadPoolExecutor(1)
-        self._syncs.append(pool.submit(sync, self.folder / name))
-        pool.shutdown(wait=False)
+        self._syncs.append(_Sync(self.folder / name))
 
     def adopt(self, path: Path) -> str:
         """Moves in a file that was built in a scratch folder, under a `fresh_name`."""
@@ -161,11 +172,10 @@ class FamilyEdit:
         manifest = replace(manifest, published=time.time(), retired=retired)
         with self.create(".manifest") as (name, file):
             file.write(msgspec.json.encode(manifest))
-        while self._syncs:  # a write error is reported to the first sync only
-            self._syncs.pop().result()
-        for new in (*(manifest.files() - before), name):
-            sync(self.folder / new)
-        sync(self.folder)
+        self._syncs += (_Sync(self.folder / new) for new in (*(manifest.files() - before), name))
+        self._syncs.append(_Sync(self.folder))
+        while self._syncs:  # the early ones too: a write error is reported to the first sync only
+            self._syncs.pop().wait()
         if not self.entry:
             sync(self.folder.parent)
         if self.data.cluster:
