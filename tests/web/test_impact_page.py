@@ -112,3 +112,19 @@ def test_a_wide_change_is_paged_with_its_most_serious_file_first(server):
 def test_a_mistake_is_explained_beside_the_form(server, query, status, words):
     answer = server.get(f"{IMPACT}?{query}")
     assert answer.status_code == status and words in answer.text and "chooser" in answer.text
+
+
+def test_a_pinned_consumer_is_shown_with_what_an_upgrade_breaks(
+    sources, tmp_path, index_into, serving
+):
+    files = {"pyproject.toml": '[project]\nname = "pay"', "pay/__init__.py": ""}
+    pay = sources.repository("pay", files | {"pay/backoff.py": BEFORE})
+    pay.git("checkout", "-b", "times")
+    pay.commit({"pay/backoff.py": AFTER})
+    pay.git("checkout", "main")
+    shop = sources.repository("shop", {"cart.py": CART, "requirements.txt": "pay==1.0\n"})
+    index_into(tmp_path / "data", pay.path, shop.path, "--symbols", "syntax")
+    with serving(tmp_path / "data") as client:
+        page = client.get(BRANCH).text
+    assert "No break found; a pinned version shields 1 site" in page
+    assert "Pinned to pay ==1.0; it will break on an upgrade" in page

@@ -1,5 +1,6 @@
 """From the two ends of a change to the answer."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
@@ -181,7 +182,10 @@ def _coverage(comparison: Comparison, findings: Findings, gaps: list[Degraded]) 
     coverage.uncommitted_files += head.uncommitted_files - usual.uncommitted_files
     coverage.exact = not {_DEADLINE, _SITES_CUT} & set(gaps)
     coverage.complete &= coverage.exact and all(gap.reason != _MISREAD for gap in gaps)
-    if count := sum(change.undecided for change in findings.changes):
+    unlinked: Counter[str] = Counter()
+    for change in findings.changes:  # namesakes count the same uses
+        unlinked |= Counter({change.name: change.undecided})
+    if count := unlinked.total():
         message = f"{counted(count, 'more use')} of changed names could not be linked"
         gaps = [*gaps, Degraded("undecided", message)]
     coverage.degraded = [*gaps, *(each for each in coverage.degraded if _bears(each, comparison))]

@@ -15,6 +15,7 @@ from waypost.planner.wording import counted
 
 # So many sites of each symbol. Its other broken ones come last, to crowd out no other symbol.
 _BROKEN, _DOUBTFUL, _FINE = 10, 10, 5
+_BROKEN_FOR_AGENTS = 4
 _CALLERS = 3
 _LISTED = 10
 _WIDEST = 120
@@ -25,7 +26,7 @@ Paint = Callable[[str, str], str]  # takes a role and a text
 def brief(view: View, request: Request, asked: Asked) -> str:
     impact = analysed(view, replace(request, budget=asked.budget // 3), Stop(DEFAULT_SECONDS))
     passages = (f"{heading(each)}\n{fenced(each.text)}" for each in impact.context)
-    entries = [*lines(impact, lambda _, text: text), *passages]
+    entries = [*lines(impact, lambda _, text: text, _BROKEN_FOR_AGENTS), *passages]
     return listing(view, opening(impact), entries, "line", impact.coverage, asked)
 
 
@@ -34,10 +35,10 @@ def opening(impact: Impact) -> str:
     return f"{phrases.verdict(impact)}. {ends}: {phrases.extent(impact)}."
 
 
-def lines(impact: Impact, paint: Paint) -> Iterator[str]:
+def lines(impact: Impact, paint: Paint, most_broken: int = _BROKEN) -> Iterator[str]:
     """The most serious first."""
     for change in impact.changes:
-        yield from _change(impact.repo, change, paint)
+        yield from _change(impact.repo, change, paint, most_broken)
     tests = [
         f"{paint('path', f'{each.repo}:{each.path}:{each.line}')} "
         + paint("plain", phrases.short(each.symbol, each.path) + " [possible]" * each.possible)
@@ -53,8 +54,8 @@ def lines(impact: Impact, paint: Paint) -> Iterator[str]:
     skipped = [paint("plain", f"{each.path}: {each.reason}") for each in impact.not_analysed]
     yield from _section(paint("strong", "Not analysed:"), skipped)
     for change in impact.changes:
-        if len(broken := phrases.broken(change)) > _BROKEN:
-            first = set(map(id, phrases.spread(broken, _BROKEN)))
+        if len(broken := phrases.broken(change)) > most_broken:
+            first = set(map(id, phrases.spread(broken, most_broken)))
             yield paint("strong", f"More sites that {change.symbol} breaks:")
             yield from (_reference(site, paint) for site in broken if id(site) not in first)
 
@@ -67,18 +68,18 @@ def _section(title: str, entries: Sequence[str], more: int = 0) -> Iterator[str]
             yield f"  and {more:,} more"
 
 
-def _change(repo: str, change: Change, paint: Paint) -> Iterator[str]:
+def _change(repo: str, change: Change, paint: Paint, most_broken: int) -> Iterator[str]:
     place = paint("path", f"{repo}:{change.path}:{change.line}")
     yield f"{paint('strong', phrases.subject(change, str))}  {place}"
     for sign, signature in zip("-+", phrases.signatures(change), strict=False):
         yield paint("faint", f"  {sign} {one_line(signature)}")
-    shown = phrases.spread(phrases.broken(change), _BROKEN)
+    shown = phrases.spread(phrases.broken(change), most_broken)
     shown += phrases.doubtful(change)[:_DOUBTFUL] + phrases.shielded(change)[:_DOUBTFUL]
     shown += [site for site in change.references if site.breaks is False and not site.pinned][
         :_FINE
     ]
     yield from (_reference(site, paint) for site in shown)
-    if later := len(phrases.broken(change)[_BROKEN:]):
+    if later := len(phrases.broken(change)[most_broken:]):
         yield paint("match", f"  and {counted(later, 'more broken site')}, listed below")
     if more := len(change.references) - len(shown) - later + change.more_references:
         yield paint("faint", f"  and {counted(more, 'more reference')}")

@@ -3,8 +3,8 @@
 Neither is a definition, yet other files may depend on both.
 """
 
+import dataclasses
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from msgspec.structs import replace
 
@@ -20,7 +20,7 @@ from waypost.impact.sites import Affected, Finder, Found
 from waypost.impact.verdicts import Judge, Verdict, certain
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class LostName:
     symbol: Symbol  # at the base
     verdicts: dict[Affected, Verdict]
@@ -48,9 +48,12 @@ class LostNames:
 
     def _of_python(self, code: Code, module: Symbol) -> Iterator[LostName]:
         head, judge = self._head, self._judge
-        package = f"{code.path.removesuffix('.py')}/__init__.py"
+        # It may have become a package, or have moved to `src`, and kept its name.
+        now = judge.names.module(head.own(code.path), module.qualified, code.path)
         if not (
-            code.path.endswith("__init__.py") or any(map(head.snapshot.find, (code.path, package)))
+            code.path.endswith("__init__.py")
+            or head.snapshot.find(code.path)
+            or isinstance(now, Code)
         ):
             gone = Verdict(True, f"the module {module.qualified} is gone")
             yield LostName(module, {s: certain(gone, s, user) for s, user in self._sites([module])})
@@ -68,7 +71,7 @@ class LostNames:
             meant += [was.code.symbol(was.main)] if isinstance(was, Defined) else []
             verdict = Verdict(True, f"{module.qualified} {reason}")
             verdicts = {
-                site: certain(verdict, site, user)
+                _followed(site): certain(verdict, _followed(site), user)
                 for site, user in self._sites(meant)
                 if (code.path, name) in judge.names.lacking(user, site.span, code.path)
             }
@@ -106,13 +109,18 @@ class LostNames:
                         if is_sure
                         else Verdict(None, f"{reason}, unless by a way that is not followed")
                     )
-                    verdicts[site] = certain(verdict, site, user)
+                    verdicts[_followed(site)] = certain(verdict, _followed(site), user)
             span = module.span if is_taken else export.span
             yield LostName(_offer(module, name, span, f"export {{{name}}}"), verdicts)
 
     def _is_kept(self, symbol: Symbol) -> bool:
         is_ours = symbol.tree is self._base.snapshot
         return not is_ours or nested(symbol) in self._head.own(symbol.path).definitions
+
+
+def _followed(site: Affected) -> Affected:
+    """Its imports lead through the changed file, whichever definition is at their end."""
+    return dataclasses.replace(site, possible=False)
 
 
 def _offer(module: Symbol, name: str, span: Span, written: str) -> Symbol:

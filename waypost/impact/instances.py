@@ -9,7 +9,7 @@ from symbols.model import Evidence, Site, Sites, Span, Symbol, weakest
 from symbols.namesakes import nested
 from waypost.impact.entries import VALUES, Entry
 from waypost.impact.inheritance import Defined, member_of
-from waypost.impact.python_calls import call_at
+from waypost.impact.python_calls import call_at, may_forward
 from waypost.impact.sides import Side
 
 _OWN_CLASS = re.compile(r"(?<![\w.])(?:(cls)|self\.(__class__)|(type)\(self\))\(")
@@ -30,7 +30,7 @@ def instantiations(owner: Entry, constructor: Entry | None) -> Iterator[Site]:
         code = side.code(site.tree, site.path)
         line = code.line(site.span.line)
         after = line[site.span.end_column - 1 :]
-        may_call = after.startswith(("[", ",", ")")) or line.lstrip().startswith("@")
+        may_call = after[:1] == "[" or line.lstrip()[:1] == "@" or may_forward(code, site.span)
         if site.call or (may_call and call_at(code, site.span)):
             yield replace(site, call=True)
         elif not after.partition("#")[0].strip() and (alias := _alias(side, site)):

@@ -185,6 +185,12 @@ def call_at(code: Code, span: Span) -> Call | None:
     return Call(positional, keywords, is_open or bool(unpacked), lines, by_keyword, discards)
 
 
+def may_forward(code: Code, span: Span) -> bool:
+    """A look at the text, which saves parsing most files. At most two arguments come first."""
+    near = "".join(map(code.line, range(span.line - 3, span.line + 1)))
+    return any(f"{name.rpartition('.')[2]}(" in near for name in _FORWARDERS)
+
+
 def is_on_class(function: Function, code: Code, span: Span) -> bool:
     """As in `Base.send(self)`, where the object is an argument like any other."""
     use, node = code.use(span), code.node(span.line, span.column)

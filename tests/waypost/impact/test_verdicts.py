@@ -339,9 +339,23 @@ def test_a_renamed_file_breaks_its_importers(check):
         from «old»new» import f  # fine
         f()  # fine
         """,
-        "renamed new.f",
+        *("renamed new.f", "removed old"),
     )
     assert ("old.py", "new.py") in [(each.old_path, each.path) for each in answer.files]
+
+
+@pytest.mark.parametrize("path", ["src/lib.py", "lib/__init__.py"])
+def test_a_module_that_moves_and_keeps_its_name_breaks_nothing(check, path):
+    check(f"""
+        #- lib.py
+        «def f(): ...»»
+        #- {path}
+        «»def f(): ...»
+        #- app.py
+        from lib import f  # fine
+        import lib
+        lib.f()  # fine
+    """)
 
 
 def test_a_dropped_re_export_breaks_those_that_used_it(check):
@@ -905,7 +919,7 @@ def test_a_dropped_re_export_breaks_though_the_name_has_a_fallback(check):
         #- pkg/inner/stub.py
         def b(): ...
         #- app.py
-        from pkg import b  # unsure
+        from pkg import b  # breaks
     """)
     assert [each.symbol for each in answer.changes] == ["pkg.b"]
 

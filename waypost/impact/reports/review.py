@@ -171,6 +171,7 @@ def _chosen(change: Change, most: int) -> list[Reference]:
     """The most serious sites, and a few of each repository that has none of those."""
     chosen = phrases.spread(phrases.broken(change), most)
     chosen += phrases.spread(phrases.doubtful(change), most - len(chosen))
+    chosen += phrases.spread(phrases.shielded(change), most - len(chosen))
     named = {site.repo for site in chosen}
     return chosen + phrases.spread([s for s in change.references if s.repo not in named], most)
 
