@@ -118,7 +118,10 @@ cdef class Hunt:
         cdef Round round = Round(ranking.matches + ranking.count, self.queued, 0, 0, self.judges)
         cdef size_t i
         round.slice = min(1 + round.count // (8 * self.seat_count), <size_t>LONGEST_SLICE)
-        share(judge_slice, &round, self.seat_count if round.count > 1 else 1)
+        share(
+            judge_slice, &round, round.count // round.slice + 1,
+            self.seat_count if round.count > 1 else 1,
+        )
         for i in range(round.count):
             if round.matches[i].rank:
                 ranking.matches[ranking.count] = round.matches[i]

@@ -3,4 +3,4 @@
 ctypedef bint (*Slice)(void* context, int seat) noexcept nogil
 
 cdef int seats() noexcept nogil
-cdef void share(Slice work, void* context, int seat_count) noexcept nogil
+cdef void share(Slice work, void* context, size_t slices, int seat_count) noexcept nogil

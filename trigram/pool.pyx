@@ -1,7 +1,7 @@
 """One set of helper threads for all searches.
 
 The caller always works on its own job, so it never waits in a queue behind a slow one. Helpers
-join only a job that has already run for a while, and take one slice from each job in turn.
+join only a job that looks like lasting, and take one slice from each job in turn.
 """
 
 from trigram.machine cimport now, peek, poke
@@ -36,20 +36,20 @@ cdef pthread_cond_t posted, released
 cdef Job* queue
 cdef int started
 cdef int core_count
-cdef double patience  # seconds that a caller works alone
+cdef double patience  # seconds of work that a caller would rather do alone
 
 # About what it takes to wake a thread. Sleeping for a shorter wait would cost more than spinning.
 cdef double WAKE_SECONDS = 50e-6
 
 
 def configure(cores=None, alone_seconds=None):
-    """Set the number of threads that a job may use, and how long it runs on one."""
+    """Set the number of threads that a job may use, and the longest that runs on one."""
     global core_count, patience
     if cores is None:
         has_affinity = hasattr(os, "sched_getaffinity")
         cores = len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
     core_count = cores
-    patience = WAKE_SECONDS if alone_seconds is None else alone_seconds
+    patience = 5 * WAKE_SECONDS if alone_seconds is None else alone_seconds
 
 
 def cores():
@@ -121,13 +121,16 @@ cdef void post(Job* job) noexcept nogil:
     pthread_cond_broadcast(&posted)
 
 
-cdef void share(Slice work, void* context, int seat_count) noexcept nogil:
+cdef void share(Slice work, void* context, size_t slices, int seat_count) noexcept nogil:
     """Run slices until none is left and every helper has finished its last."""
     cdef Job job = Job(work, context, seat_count, 0, NULL)
-    cdef double until = now() + patience
-    while seat_count == 1 or now() < until:
+    cdef double until, began = now()
+    cdef size_t done = 0
+    # Slices are taken to last as long as the earlier ones.
+    while seat_count == 1 or (now() - began) * (slices - done) < patience * (done + 1):
         if not work(context, 0):
             return
+        done += 1
     post(&job)
     while work(context, 0):
         pass
