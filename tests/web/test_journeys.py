@@ -28,6 +28,8 @@ def server(module_sources, tmp_path_factory, index_into, serving):
         "a/three.py": "def call(thing):\n    thing.twin()\n    thing.only()\n",
         "a/four.py": "class Four:\n    def only(self, n):\n"
         f"        raise OSError(f'the disk is full after {{n}} writes {BAIT}')\n",
+        "crowd.py": "".join(f"class C{n}:\n    def common(self): ...\n" for n in range(200))
+        + "lambda thing: thing.common()\n",
         "java/com/acme/Deep.java": "class Deep {}\n",
         "bait.md": f"{BAIT}\n\n![far](http://127.0.0.1:9/x.png) [go](javascript:bitten=1)\n",
         "bait.html": BAIT,
@@ -161,6 +163,11 @@ def test_a_lone_guess_is_offered_and_not_followed(server, visiting, scripts):
         expect(page.get_by_text("Only the name fits")).to_be_visible()
         page.locator(".symbols a", has_text="Four.only").click()
         expect(page).to_have_url(ending("a/four.py#L2"))
+
+
+def test_uses_that_could_not_be_linked_are_told_without_opening_the_coverage(page):
+    page.goto("/r/notes/-/symbol/crowd.py:C0.common")
+    expect(page.locator(".uses .notice")).to_contain_text("could not be linked")
 
 
 def test_a_pasted_error_message_leads_to_the_line_that_prints_it(page):
