@@ -21,8 +21,9 @@ _MOST_CALLS = 6
 _MOST_NAMED = 8
 _FEWEST_NAMED = 2
 _NOT_SHOWN = "Not shown:"
-# No result gets more of the budget than this, unless it is short or the others have no use for it.
-_LARGEST_SHARE = 0.5
+# The most of the budget that the first result gets, the second, and so on, unless it is short or
+# the others have no use for it. A less likely result is abridged sooner, so that more are seen.
+_SHARES = 0.5, 0.3, 0.2, 0.15
 _SHORT = 300
 _LEAST_ABRIDGED = 200
 _CONTEXT_LINES = 3
@@ -85,7 +86,6 @@ def pack(
     keep = estimate(closing) + TALLY_TOKENS
     if opening:
         parcel.add(layout.clip(opening, (budget - keep) // 3))
-    largest = max(_SHORT, int(budget * _LARGEST_SHARE))
 
     def for_names(start: int) -> int:
         """Held back from code, so that what did not fit can be named."""
@@ -95,6 +95,7 @@ def pack(
     for index, each in enumerate(rest):
         room = parcel.left - keep - for_names(index + 1)
         after = sum(map(_rough_cost, rest[index + 1 :]))
+        largest = max(_SHORT, int(budget * _SHARES[: index + 1][-1]))
         own = min(room, max(largest, room - after))
         passage = _with_text(view, each, own, must=not index or room >= _LEAST_ABRIDGED)
         if not passage or not parcel.add(_written(view, each, passage), keep=keep):

@@ -23,7 +23,7 @@ _SECONDS = 10.0
 _MOST_RANKED = 200
 # The share of the best score that another chunk needs, at the default budget. A caller who offers
 # more is asking for a wider net, so the bar falls as the budget grows.
-_BAR = 0.4
+_BAR = 0.3
 _BAR_FALL = 0.65
 _SURE_SHARE = 0.3
 _MOST_WHEN_UNSURE = 3
