@@ -51,7 +51,12 @@ def named(atlas: Atlas, guesser: Guesser, query: str, within: Within) -> list[Sy
 def _aliased(atlas: Atlas, guesser: Guesser, parts: list[str], within: Within) -> Iterable[Symbol]:
     """A name that nothing is defined under may be one that a package exports something as."""
     key, symbols = key_of(parts[-1]), []
-    renaming = (tree for shelf in atlas.shelves for tree in shelf.renames(key))
+    renaming = (
+        tree
+        for shelf in atlas.shelves
+        for cohort in shelf.renames(key)
+        for tree in shelf.trees_of_cohort(cohort)
+    )
     others = (project.tree for project in (*atlas.defining(parts[-1]), *atlas.edited))
     for project in atlas.in_order([*renaming, *others]):
         for run in project.runs_naming(key):

@@ -124,13 +124,16 @@ class Project:
 
     def cover(self, path: str) -> tuple[PlacedRun, int] | None:
         """The run and document that speak for a file: the first with its very text, if any."""
-        if path not in self._covers:
-            held = [(r, r.run.numbers[path]) for r in self.runs.values() if path in r.run.numbers]
-            fresh = [(run, doc) for run, doc in held if run.fresh(doc)]
-            if not fresh and self.tree.blob(path) is None:
-                return None
-            self._covers[path] = (fresh or held)[0] if held else None
-        return self._covers[path]
+        if path in self._covers:
+            return self._covers[path]
+        found = None
+        for run in self.runs.values():
+            if (doc := run.run.numbers.get(path)) is not None:
+                if run.fresh(doc):
+                    self._covers[path] = run, doc
+                    return run, doc
+                found = found or (run, doc)
+        return None if self.tree.blob(path) is None else self._covers.setdefault(path, found)
 
     def runs_naming(self, name: int) -> list[PlacedRun]:
         if self.shelf is None or not self.runs:
@@ -156,18 +159,18 @@ class Project:
         return None
 
     def definitions(self, name: int) -> list[tuple[str, Defined]]:
-        stored = self.shelf.definitions(name).get(self.tree, ()) if self.shelf else ()
+        stored = self.shelf.within(self.tree, self.shelf.definitions(name)) if self.shelf else ()
         found = [*stored, *self.unparsed_definitions.get(name, ())]
         return sorted(found, key=lambda each: (each[0], each[1].line, each[1].column))
 
     def uses(self, name: int) -> list[tuple[str, Groups]]:
         """Each file's uses of a name."""
-        stored = self.shelf.uses(name).get(self.tree, ()) if self.shelf else ()
+        stored = self.shelf.within(self.tree, self.shelf.uses(name)) if self.shelf else ()
         return [*stored, *self._unparsed_uses.get(name, ())]
 
     def renames(self, name: int) -> list[tuple[str, Import]]:
         """The imports that pass this name on as another, or another as this."""
-        stored = self.shelf.renames(name).get(self.tree, ()) if self.shelf else ()
+        stored = self.shelf.within(self.tree, self.shelf.renames(name)) if self.shelf else ()
         return [*stored, *self._unparsed_renames.get(name, ())]
 
     def defines(self, name: str, *, top_level: bool) -> bool:

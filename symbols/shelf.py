@@ -1,7 +1,7 @@
 """A family's shared files, as seen from some of its trees.
 
 Those files also hold what other repositories put there. Everything read from them passes through
-`places` or `trees_of`, and so nothing gets out that is not at a path of a visible tree.
+`places`, `within` or `trees_of`, so nothing gets out that is not at a path of a visible tree.
 """
 
 from bisect import bisect_right
@@ -25,6 +25,8 @@ from symbols.syntax.model import ParsedFile
 
 T = TypeVar("T")
 
+ByCohort = dict[int, list[tuple[int, T]]]
+"""Things with their sources, whoever may see them."""
 Groups = tuple[Read, list[Row]]
 """One file's groups of uses of a name, and what reads their places."""
 
@@ -59,12 +61,12 @@ class Shelf:
         if found is None:
             blobs, grammars = self.routing.blobs, self.routing.header.grammars
             blob, (cohort, grammar) = blobs.text(source), blobs.row(source)
-            found = self._places[source] = [
-                (tree, path)
-                for tree in self.trees_of_cohort(cohort)
-                for path in tree.paths(blob)
-                if (grammar_for(path) or "") == grammars[grammar] and path not in tree.unparsed
-            ]
+            found = []
+            for tree in self.trees_of_cohort(cohort):
+                for path in tree.paths(blob):
+                    if (grammar_for(path) or "") == grammars[grammar] and path not in tree.unparsed:
+                        found.append((tree, path))
+            self._places[source] = found
         return found
 
     def trees_of(self, repository: int) -> list[Tree]:
@@ -90,15 +92,24 @@ class Shelf:
         file = bisect_right(self._firsts, source) - 1
         return self._files[file], source - self._firsts[file]
 
-    def _read(
-        self, read: Callable[[Path, int], Iterable[tuple[int, T]]], name: int
-    ) -> dict[Tree, list[tuple[str, T]]]:
-        found: dict[Tree, list[tuple[str, T]]] = {}
+    def within(self, tree: Tree, found: ByCohort[T]) -> list[tuple[str, T]]:
+        """What a tree has of `definitions`, `renames` or `uses`, by path."""
+        cohorts = found and self.routing.cohorts_of.get(tree.repository)
+        return [
+            (path, item)
+            for cohort in (sorted(found.keys() & cohorts) if cohorts else ())
+            for source, item in found[cohort]
+            for holder, path in self.places(source)
+            if holder == tree
+        ]
+
+    def _read(self, read: Callable[[Path, int], Iterable[tuple[int, T]]], name: int) -> ByCohort[T]:
+        found: ByCohort[T] = {}
+        blob = self.routing.blobs.row
         for file, _ in self.routing.files[name]:
             first = self._firsts[file]
-            for source, item in read(self._files[file], name):
-                for tree, path in self.places(first + source):
-                    found.setdefault(tree, []).append((path, item))
+            for number, item in read(self._files[file], name):
+                found.setdefault(blob(first + number)[0], []).append((first + number, item))
         return found
 
     @cached_property

@@ -111,16 +111,18 @@ class Snapshot:
                 return File(index, table, number)
         return None
 
+    def row(self, path: str) -> Row | None:
+        """As `find`, in half the time. A much-used symbol asks this of each of its files."""
+        for table, collection, hidden in self.sheets:
+            number = table.find(collection, path)
+            if number is not None and number not in hidden:
+                return table.row(number)
+        return None
+
     def rows(self) -> Iterator[Row]:
         for table, collection, hidden in self.sheets:
             gone = {table.row(number).path for number in hidden}
             yield from (row for row in table.rows(collection) if row.path not in gone)
-
-    def holding(self, key: bytes) -> Iterator[File]:
-        for index, (table, collection, hidden) in enumerate(self.sheets):
-            for holder, number in table.holders(key):
-                if holder == collection and number not in hidden:
-                    yield File(index, table, number)
 
     @property
     def repository(self) -> str:
@@ -168,11 +170,17 @@ class Snapshot:
             yield from ((row.path, row.key) for row in self.rows() if not row.flags & NO_TEXT)
 
     def blob(self, path: str) -> bytes | None:
-        file = self.find(path)
-        return row.key if file and not (row := file.row).flags & NO_TEXT else None
+        row = self.row(path)
+        return row.key if row and not row.flags & NO_TEXT else None
 
     def paths(self, blob: bytes) -> Sequence[str]:
-        paths = [row.path for file in self.holding(blob) if not (row := file.row).flags & NO_TEXT]
+        paths = []
+        for table, collection, hidden in self.sheets:
+            for holder, number in table.holders(blob):
+                if holder == collection and number not in hidden:
+                    row = table.row(number)
+                    if not row.flags & NO_TEXT:
+                        paths.append(row.path)
         return sorted(paths)
 
     def text(self, path: str) -> bytes | None:

@@ -108,7 +108,8 @@ def identify(view: View, spot: Spot, id: str) -> tuple[Links, model.Symbol]:
 
 
 def _is_test(tree: model.Tree, path: str) -> bool:
-    return bool(file_at(snapshot_of(tree), path).row.flags & LABELS["test"])
+    row = snapshot_of(tree).row(path)
+    return bool(row and row.flags & LABELS["test"])
 
 
 def uses_page(relatives: Relatives, sites: model.Sites, wanted: Wanted) -> Uses:
