@@ -24,7 +24,7 @@ from bench.cluster_rig import Rig, front, rig
 from bench.harness import WAYPOST, median_ms, once_ms, print_table, run
 from bench.peers import waypost_query
 from bench.queries import Query, drawn
-from bench.scale import make_repositories
+from bench.repositories import make_repositories
 from trigram import pool
 from trigram.extents import FOOTER_BYTES, outline_start
 from trigram.search import Stop
@@ -124,9 +124,7 @@ def new_view_ms(data: DataFolder) -> float:
     pairs = [(each.home, each.record) for each in view.everything.snapshots]
 
     def cpu(view: View) -> float:
-        started = time.process_time()
-        search(view, "no-such-text", Page(), Stop(60))
-        return 1000 * (time.process_time() - started)
+        return once_ms(lambda: search(view, "no-such-text", Page(), Stop(60)), time.process_time)
 
     return median(cpu(View(data, pairs)) - cpu(view) for _ in range(7))
 

@@ -31,6 +31,7 @@ from bench.harness import (
     Server,
     Target,
     judge,
+    once_ms,
     print_table,
     serving_waypost,
     size_on_disk,
@@ -57,9 +58,7 @@ def index(data: Path, *arguments: str | Path) -> float:
 
 
 def timed(*command: str | Path) -> float:
-    started = time.perf_counter()
-    subprocess.run(command, check=True, capture_output=True)
-    return time.perf_counter() - started
+    return once_ms(partial(subprocess.run, command, check=True, capture_output=True)) / 1000
 
 
 def text_files(checkout: Path) -> list[str]:

@@ -18,7 +18,7 @@ from tempfile import TemporaryDirectory
 from bench import peers
 from bench.harness import Request, Server, Target, judge, once_ms, print_table, run, serving_waypost
 from bench.queries import drawn
-from bench.scale import index_command, make_repositories
+from bench.repositories import index_command, make_repositories
 from waypost.access.tokens import Terms, create_token
 from waypost.corpus.data import DataFolder
 

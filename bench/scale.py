@@ -5,7 +5,6 @@
 Zoekt is timed both with a shard for each repository and with its shards merged; the faster counts.
 """
 
-import random
 import shutil
 import sys
 import time
@@ -17,7 +16,6 @@ from statistics import geometric_mean, median
 from tempfile import TemporaryDirectory
 
 import psutil
-import pygit2
 
 from bench import peers
 from bench.harness import (
@@ -32,46 +30,16 @@ from bench.harness import (
     serving_waypost,
 )
 from bench.queries import Query, drawn
+from bench.repositories import index_command, make_repositories
 
-_FILES_EACH = 8
-_FORK_EVERY = 10
-_LARGEST_FILE = 40_000
 _SHARDS_MERGED = 2500
 _RARE_LINES = 50
-
-
-def make_repositories(folder: Path, work: Path, count: int) -> list[Path]:
-    """Bare ones, as a server holds them. Those made by an earlier run are kept."""
-    chance = random.Random(0)
-    paths = sorted(path for path in folder.rglob("*") if path.is_file() and not path.is_symlink())
-    files = [path for path in paths if path.stat().st_size < _LARGEST_FILE]
-    made = [work / "repositories" / f"r{number:05}.git" for number in range(count)]
-    author = pygit2.Signature("Benchmark", "benchmark@example.invalid")
-    for number, path in enumerate(made):
-        start = number * _FILES_EACH % len(files)
-        origin = made[chance.randrange(number)] if number % _FORK_EVERY == 1 else None
-        if path.exists():
-            continue
-        if origin:
-            shutil.copytree(origin, path)
-        repository = pygit2.init_repository(path, bare=True, initial_head="main")
-        parents = [repository.head.target] if origin else []
-        tree = repository.TreeBuilder(*[repository[parent].tree for parent in parents])
-        for file in files[start : start + (1 if origin else _FILES_EACH)]:
-            blob = repository.create_blob(file.read_bytes())
-            tree.insert(file.name, blob, pygit2.enums.FileMode.BLOB)
-        repository.create_commit("HEAD", author, author, path.name, tree.write(), parents)
-    return made
 
 
 def rare_queries(folder: Path, server: Server, count: int) -> list[Query]:
     words = (query for query in drawn(folder, 40 * count, seed=1) if query.group == "word")
     rare = (query for query in words if 0 < peers.waypost_lines(server, query) <= _RARE_LINES)
     return [query for _, query in zip(range(count), rare, strict=False)]
-
-
-def index_command(data: Path, repositories: list[Path]) -> list[str | Path]:
-    return [WAYPOST, "index", "--symbols", "none", "--data", data, *repositories]
 
 
 def main() -> int:

@@ -4,12 +4,11 @@ import ast
 import json
 import random
 import subprocess
-import time
 from itertools import islice
 from pathlib import Path
 
 from bench.git import git
-from bench.harness import WAYPOST, Target, print_table, run
+from bench.harness import WAYPOST, Target, once_ms, print_table, run
 from bench.impact import checker
 from bench.impact.accuracy import Project
 from bench.impact.mutations import KINDS, Function, mutate, sample
@@ -82,9 +81,7 @@ def _pyright_seconds(folder: Path, branch: str) -> float:
     git(folder, "switch", "--quiet", branch)
     checker.configure(folder, ["."], [])
     try:
-        started = time.perf_counter()
-        checker.errors(folder)
-        return time.perf_counter() - started
+        return once_ms(lambda: checker.errors(folder)) / 1000
     finally:
         (folder / "pyrightconfig.json").unlink()
         git(folder, "switch", "--quiet", "-")
