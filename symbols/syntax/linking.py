@@ -180,6 +180,8 @@ class Linker:
             return found
         if self._family == "c":
             return view.guess(candidate) if is_member else self._bare_in_c(use, candidate)
+        if self._family == "ruby" and is_member and not qualifier and _is_ruby_test(candidate.path):
+            return view.guess(candidate)  # most are inside a `describe` block, and last no further
         if view.is_here(candidate) and not qualifier:
             # With an import of the same name, this is the fallback for when that fails.
             return Closeness.IMPORTED if imports else Closeness.FILE
@@ -226,6 +228,8 @@ class Linker:
         return self._inherited(use, candidate)
 
     def _inherited(self, use: Use, candidate: Candidate) -> Closeness:
+        if self._family == "rust" and candidate.qualifier.rpartition(".")[2][:1].islower():
+            return _NO  # in a module, not in a trait
         found = (self._on_type(base, use, candidate) for base in use.supertypes)
         return Closeness.INHERITED if max(found, default=_NO) > Closeness.GUESS else _NO
 

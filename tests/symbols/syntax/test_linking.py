@@ -355,3 +355,28 @@ def test_a_key_of_a_go_literal_belongs_to_the_type_written_there(check):
         //               ^^^ package types.go#Command.Run
         //                             ^^^ package types.go#Job.Run
     """)
+
+
+def test_a_method_of_a_ruby_spec_is_only_a_guess(check):
+    check.links("""
+        #- spec/a_spec.rb
+        describe A do
+          def magic(x) end
+        end
+        describe B do
+          magic(1)
+        # ^^^^^ guess spec/a_spec.rb#magic
+        end
+    """)
+
+
+def test_a_rust_type_inherits_nothing_from_an_inline_module(check):
+    check.links("""
+        #- src/lib.rs
+        pub trait Error {}
+        #- src/context.rs
+        use crate::Error;
+        mod ext { pub trait Error {} }
+        impl<E> Error for Wrapped<E> where E: Error {}
+        //                                    ^^^^^ imported src/lib.rs#Error
+    """)
