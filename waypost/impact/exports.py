@@ -14,7 +14,7 @@ from symbols.packages import ecosystem
 from waypost.impact.comparison import FileChange
 from waypost.impact.inheritance import Defined
 from waypost.impact.python_names import Lost, public_names, top_level_imports
-from waypost.impact.script_exports import Scripts, import_of
+from waypost.impact.script_exports import Scripts
 from waypost.impact.sides import Code, Side
 from waypost.impact.sites import Affected, Finder, Found
 from waypost.impact.verdicts import Judge, Verdict, certain
@@ -29,7 +29,7 @@ class LostName:
 class LostNames:
     def __init__(self, base: Side, head: Side, finder: Finder, judge: Judge) -> None:
         self._base, self._head, self._finder, self._judge = base, head, finder, judge
-        self._scripts_before, self._scripts = Scripts(base), Scripts(head)
+        self._scripts_before = Scripts(base)
 
     def of(self, file: FileChange) -> Iterator[LostName]:
         code = self._base.own(file.old_path)
@@ -78,38 +78,26 @@ class LostNames:
             yield LostName(_offer(module, name, span, written), verdicts)
 
     def _of_script(self, code: Code, module: Symbol) -> Iterator[LostName]:
-        base, scripts = self._base, self._scripts
-        for name, path, export in self._scripts_before.offered(code.path):
-            kept = scripts.exports(code.path)
+        before, now = self._scripts_before, self._judge.scripts
+        kept = now.exports(code.path)
+        for name, path, export in before.offered(code.path):
             is_taken = path != code.path  # through `export *`, which the change must have dropped
-            if name in kept.named or (
-                is_taken and kept.stars == self._scripts_before.exports(code.path).stars
-            ):
+            if name in kept.named or (is_taken and kept.stars == before.exports(code.path).stars):
                 continue
-            if (offers := scripts.way(code.path, name)[0]) is True:
-                continue
-            links = base.navigator.at(code.tree, path, export.span.line, export.span.column)
+            links = self._base.navigator.at(code.tree, path, export.span.line, export.span.column)
             # If the definition itself is gone, that change has the sites.
             meant = [link.symbol for link in links if self._is_kept(link.symbol)]
             verdicts, reason = {}, f"{code.path} no longer exports {name}"
             for site, user in self._sites(meant):
-                if not (taken := import_of(user, site.span)):
-                    continue
-                source = self._scripts_before.source_of(user, taken[0], code.path)
-                if source is None and taken[1] == name:
-                    verdicts[site] = Verdict(None, f"{reason}, and {taken[0]} may mean that file")
-                elif (
-                    source
-                    and (way := scripts.way(source, taken[1]))[0] is not True
-                    and (code.path, name) in way[1]
+                had, way = before.taken(user, site.span, code.path)
+                has = now.taken(user, site.span, code.path)[0]
+                is_through = (code.path, name) in way
+                if is_through and has is False:
+                    verdicts[_followed(site)] = Verdict(True, reason)
+                elif has is None and (
+                    is_through or (had is None and user.written(site.span) == name)
                 ):
-                    is_sure = way[0] is offers is False
-                    verdict = (
-                        Verdict(True, reason)
-                        if is_sure
-                        else Verdict(None, f"{reason}, unless by a way that is not followed")
-                    )
-                    verdicts[_followed(site)] = certain(verdict, _followed(site), user)
+                    verdicts[site] = Verdict(None, f"{reason}, but this import cannot be followed")
             span = module.span if is_taken else export.span
             yield LostName(_offer(module, name, span, f"export {{{name}}}"), verdicts)
 

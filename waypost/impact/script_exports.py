@@ -21,6 +21,10 @@ _ENTRY_KEYS = ("source", "types", "typings", "module", "main")
 _MOST_FILES = 200
 
 
+Way = tuple[bool | None, frozenset[tuple[str, str]]]
+"""Whether a name is found, and each file that is asked for it, with what it is called there."""
+
+
 class Export(NamedTuple):
     span: Span  # of the name that it has here, or in `module`
     name: str
@@ -40,7 +44,18 @@ class Scripts:
     def __init__(self, side: Side) -> None:
         self._side, self._layout = side, Layout(side.snapshot)
         self.exports = cache(lambda path: _exports(side.own(path)))
-        self.way = cache(self._way)
+        self._way = cache(self._follow)
+
+    def taken(self, user: Code, span: Span, near: str) -> Way:
+        """For a name that a file imports. One that comes from none of our files counts as found."""
+        module, name = _import_of(user, span) or ("", "")
+        source = self._source_of(user, module, near)
+        if source:
+            return self._way(source, name)
+        is_missing = (
+            module.startswith(".") and user.tree.repository == self._side.snapshot.repository
+        )
+        return None if source is None else not is_missing, frozenset()
 
     def offered(self, path: str) -> Iterator[tuple[str, str, Export]]:
         """Each name that it lists or takes with `*`, and the file that spells it."""
@@ -54,8 +69,7 @@ class Scripts:
             pending += sorted(further)
             seen |= further
 
-    def _way(self, path: str, name: str) -> tuple[bool | None, frozenset[tuple[str, str]]]:
-        """Whether the file offers the name, and each file that is asked, with what it is asked."""
+    def _follow(self, path: str, name: str) -> Way:
         asked: set[tuple[str, str]] = set()
         pending, is_whole = [(path, name)], True
         while pending and len(asked) <= _MOST_FILES:
@@ -74,7 +88,7 @@ class Scripts:
                 is_whole &= exports.is_whole and all(sources)
         return False if is_whole and not pending else None, frozenset(asked)
 
-    def source_of(self, user: Code, module: str, near: str) -> str | None:
+    def _source_of(self, user: Code, module: str, near: str) -> str | None:
         """The file that an import means: "" if none of ours, None if that cannot be told."""
         if module.startswith("."):
             is_ours = user.tree.repository == self._side.snapshot.repository
@@ -108,7 +122,7 @@ class Scripts:
         return next(filter(self._side.snapshot.find, paths), "")
 
 
-def import_of(code: Code, span: Span) -> tuple[str, str] | None:
+def _import_of(code: Code, span: Span) -> tuple[str, str] | None:
     """The module from which a file takes the name at `span`, and what it is called there."""
     use, written = code.use(span), code.written(span)
     for item in code.parsed.imports if code.parsed and use else ():
@@ -124,7 +138,9 @@ def import_of(code: Code, span: Span) -> tuple[str, str] | None:
 def _exports(code: Code) -> Exports:
     if not code.root:
         return Exports({}, [], is_whole=not code.text)
+    assert code.parsed
     named, stars = {}, []
+    imported = {item.local: (item.name, item.module) for item in code.parsed.imports if item.name}
     exported_lines: set[int] = set()
     is_whole = not (code.root.has_error or re.search(rb"\bexports\b|\bexport *=", code.text))
     for node in (each for each in code.root.children if each.type == "export_statement"):
@@ -140,7 +156,9 @@ def _exports(code: Code) -> Exports:
             for item in part.named_children if part.type == "export_clause" else ():
                 if own := item.child_by_field_name("name"):
                     alias = code.source(item.child_by_field_name("alias") or own)
-                    named[alias] = Export(code.span(own), code.source(own), module, is_listed=True)
+                    local = code.source(own)
+                    origin = (local, module) if module else imported.get(local, (local, ""))
+                    named[alias] = Export(code.span(own), *origin, is_listed=True)
     for name, (first, *_) in code.definitions.items():
         if first.parent < 0 and first.line in exported_lines:
             span = Span(first.line, first.column, first.end_column)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from symbols.analysis import TYPES
 from symbols.model import weakest
+from symbols.packages import ecosystem
 from symbols.syntax.model import IMPORT, IN_CLASS_BODY, LABEL, MEMBER, Kind
 from waypost.impact.arity import counted
 from waypost.impact.entries import Entry
@@ -18,6 +19,7 @@ from waypost.impact.python_fit import override_fit, use_fit
 from waypost.impact.python_names import Lost, Names, Outcome, is_assigned, is_guarded, is_rebound
 from waypost.impact.python_sites import specialisations
 from waypost.impact.python_types import is_type_variable, serves_as_before
+from waypost.impact.script_exports import Scripts
 from waypost.impact.sides import Code, Side, is_test
 from waypost.impact.sites import Affected
 from waypost.planner.targets import snapshot_of
@@ -47,6 +49,7 @@ class Judge:
     def __init__(self, base: Side, head: Side) -> None:
         self._base, self._head = base, head
         self.names_before, self.names = Names(base, base), Names(head, base)
+        self.scripts = Scripts(head)
         self._function = lru_cache(64)(self._function_of)
         self._serves = lru_cache(64)(serves_as_before)
         self._member = lru_cache(256)(self._member_of)
@@ -131,6 +134,11 @@ class Judge:
             found = self._inherited(delta.owner, name, site, code)
         elif code.grammar == "python":
             return self._by_imports(delta, site, code)
+        if ecosystem(code.grammar) == "npm" and new and not old.parent:
+            # A package's entry may keep the old name for it: `export { fresh as stale }`.
+            is_found, way = self.scripts.taken(code, site.span, old.path)
+            if is_found and (new.path, new.main.name) in way:
+                return Defined(new.code, new.definitions)
         if code.grammar != "python":
             return meaning_of(delta, site, code, home, found)
         if found is Lost.MISSING and new and new.main.name == name:

@@ -1008,3 +1008,26 @@ def test_a_record_may_gain_a_field_with_a_default(check):
         B(1)  # unsure
         [x] = C(1)  # unsure
     """)
+
+
+def test_a_scripts_entry_may_keep_a_name_that_changes_behind_it(check):
+    check(
+        """
+        #- core.ts
+        export function «stale»fresh»(a: number) { return a + 1 }
+        export function same() {}
+        #- entry.ts
+        import { «stale»fresh» } from "./core"  // fine
+        export { «stale»fresh as stale» }  // fine
+        #- app.ts
+        import { stale } from "./entry"  // fine
+        stale(1)  // fine
+        #- list.js
+        «export { same } from "./core"»»
+        #- list.ts
+        «»export { same } from "./core"»
+        #- other.ts
+        import { same } from "./list"
+        """,
+        "renamed core.fresh",
+    )
