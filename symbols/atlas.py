@@ -72,7 +72,9 @@ class Atlas:
     def consumers(self, name: int, link: int | None) -> Iterator[tuple[Project, Path, int]]:
         """The runs that use a symbol and do not define it, each with its count."""
         for shelf in self.shelves:
-            for low_link, run, count in shelf.routing.externals.lazily(name):
+            table = shelf.routing.externals
+            for number in table.numbers(name):
+                low_link, run, count = table.row(number)
                 if link is None or link & LOW_HALF == low_link:
                     for tree, path in shelf.trees_of_run(run):
                         yield self[tree], path, count

@@ -20,8 +20,9 @@ def local_uses(follower: Follower, symbol: Symbol) -> list[Site]:
     if cover := project.cover(path):
         run, doc = cover
         lines = [span.line, *(other.line for other in bound)]
-        for mark in run.marks(doc, min(lines), max(lines)):
-            marks.setdefault(Span(*mark[:3]), []).append(mark)
+        for row in run.occurrences(doc, min(lines), max(lines)):
+            if (at := Span(row[0], row[1], row[2])) == span or at in bound:
+                marks.setdefault(at, []).append(run.run.mark(row))
         for mark in marks.get(span, ()):
             if mark.flags & run_file.DEFINITION and mark.flags & run_file.SCOPED:
                 sites += _indexed(follower, run, mark, symbol)

@@ -55,7 +55,7 @@ class Navigator:
 
     def named(self, name: str, within: Within = None) -> list[Candidate]:
         """The symbols of exactly this name, qualified if wanted, the most used first."""
-        return [Candidate(symbol, self._uses(symbol)) for symbol in self.meant(name, within)]
+        return [Candidate(symbol, self.uses(symbol)) for symbol in self.meant(name, within)]
 
     def meant(self, name: str, within: Within = None) -> list[Symbol]:
         """As `named`, without the work of counting the uses of a symbol that has no rival."""
@@ -169,11 +169,11 @@ class Navigator:
         if not targets:
             return None
         link = targets[0] if isinstance(targets[0], Link) else Link(targets[0], targets[0].evidence)
-        uses = self._uses(link.symbol), self._uses(link.symbol, True)
+        uses = self._uses(link.symbol)
         return Hover(link, link.symbol.documentation, *uses, len(targets) - 1)
 
     def uses(self, symbol: Symbol) -> int:
-        return self._uses(symbol)
+        return self._uses(symbol)[0]
 
     def occurrences(self, tree: Tree, path: str) -> list[Occurrence]:
         """The names of a file that can be followed, in order."""
@@ -216,7 +216,7 @@ class Navigator:
         return popularity.graph(self._atlas[tree])
 
     def _standing(self, symbol: Symbol) -> tuple[bool, bool, int]:
-        return symbol.tree.fork_of is not None, symbol.declaration, -self._uses(symbol)
+        return symbol.tree.fork_of is not None, symbol.declaration, -self.uses(symbol)
 
     def _whole(self, targets: Targets) -> list[Symbol]:
         return [self._atlas.whole(t.symbol if isinstance(t, Link) else t) for t in targets]

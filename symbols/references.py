@@ -79,33 +79,40 @@ class Finder:
             return []
         return local_uses(self._follower, symbol)
 
-    def uses(self, symbol: Symbol, possible: bool = False) -> int:
-        """Its sure references, or the only possible ones, in one tree of each repository."""
-        total = 0 if possible else len(self._scoped_uses(symbol))
-        key = symbol.place, possible
+    def uses(self, symbol: Symbol) -> tuple[int, int]:
+        """Its sure references and its only possible ones, in one tree of each repository."""
+        scoped = len(self._scoped_uses(symbol))
         if symbol.local:
-            return total
-        own, chosen = self._atlas[symbol.tree], {symbol.tree.repository: symbol.tree}
-        others: dict[Project, list[str]] = defaultdict(list)
+            return scoped, 0
+        chosen = {symbol.tree.repository: symbol.tree}
+        names: dict[Project, list[str]] = defaultdict(list)
         for project, name in self.spellings([symbol]):
-            if project is own:
-                total += self._counts(own, name)[key]
-            elif chosen.setdefault(project.tree.repository, project.tree) == project.tree:
-                others[project].append(name)
-        sample, rest = list(others)[:COUNTED_TREES], list(others)[COUNTED_TREES:]
-        found = sum(self._counts(p, name)[key] for p in sample for name in others[p])
-        if rest:
+            if chosen.setdefault(project.tree.repository, project.tree) == project.tree:
+                names[project].append(name)
+        own = self._atlas[symbol.tree]
+        others = [project for project in names if project is not own]
+        sample, scale = others[:COUNTED_TREES], 1.0
+        if len(others) > COUNTED_TREES:
             # By the indexers' counts, or else by how often the name is written.
-            written = self._atlas.writers(key_of(symbol.name)).copy()
-            dict.update(written, self._consumed(symbol))
-            share = found / max(1, sum(written[project] for project in sample))
-            found += round(share * sum(written[project] for project in rest))
-        return total + found
+            written = {**self._atlas.writers(key_of(symbol.name)), **self._consumed(symbol)}
+            sampled, whole = (sum(written.get(p, 0) for p in part) for part in (sample, others))
+            scale = whole / sampled if sampled else len(others) / len(sample)
+
+        def count(possible: bool) -> int:
+            here, elsewhere = (
+                sum(
+                    self._counts(p, name)[symbol.place, possible] for p in part for name in names[p]
+                )
+                for part in ([own], sample)
+            )
+            return here + round(elsewhere * scale)
+
+        return scoped + count(False), count(True)
 
     def popularity(self, symbol: Symbol) -> int:
         """For a rough order: the indexers' own counts, which cost nothing, or else `uses`."""
         if not (indexed := self.indexed(symbol)):
-            return self.uses(symbol)
+            return self.uses(symbol)[0]
         return sum(entry.uses for _, entry in indexed) + self._consumed(symbol).total()
 
     def _consumed(self, symbol: Symbol) -> Counter[Project]:
