@@ -26,7 +26,7 @@ from bench.peers import waypost_query
 from bench.queries import Query, drawn
 from bench.repositories import make_repositories
 from trigram import pool
-from trigram.extents import FOOTER_BYTES, outline_start
+from trigram.extents import FOOTER_BYTES, outline_extents
 from trigram.search import Stop
 from waypost.cluster.placement import SLACK
 from waypost.cluster.requests import More
@@ -149,8 +149,7 @@ def stored(data: DataFolder, suffix: str, size: Callable[[Path], int] | None = N
 def outline_bytes(segment: Path) -> int:
     with segment.open("rb") as file:
         file.seek(-FOOTER_BYTES, 2)
-        start = outline_start(file.read())
-        return file.tell() - start
+        return sum(map(len, outline_extents(file.read(), file.tell())))
 
 
 def prepare(large: Path, small: Path, work: Path) -> tuple[DataFolder, DataFolder]:

@@ -1,7 +1,7 @@
 """Where things lie in a segment's file, for a reader that holds only parts of it.
 
-Keys and sizes need only the file's outline: all from its blocks to its end. A text also needs its
-own stretch of the content. Pages are checksummed, so reading a part that is absent is an error.
+Keys and sizes need only the file's outline: all from its blocks to its end, but the marks. A text
+also needs its own stretch of the content. Pages are checksummed, so reading an absent part fails.
 sealed.pyx and texts.pyx describe the format.
 """
 
@@ -10,16 +10,22 @@ import struct
 from pathlib import Path
 
 PAGE = 4096
-_FOOTER = struct.Struct("<24QQQII8s")
+_FOOTER = struct.Struct("<26QQQII8s")
 FOOTER_BYTES = _FOOTER.size
 
-_BLOCKS, _TEXTS = 3, 4
+_BLOCKS, _TEXTS, _MARKS = 3, 4, 7
 _BLOCK = struct.Struct("<QII")
 _TEXT = struct.Struct("<II")
 
 
-def outline_start(footer: bytes) -> int:
-    return _section(footer, _BLOCKS) // PAGE * PAGE
+def outline_extents(footer: bytes, size: int) -> tuple[range, range]:
+    """In whole pages, of a file of this size: what comes before the marks, and what comes after."""
+    marks, length = _FOOTER.unpack(footer)[2 * _MARKS : 2 * _MARKS + 2]
+    first, after = _section(footer, _BLOCKS) // PAGE * PAGE, (marks + length) // PAGE * PAGE
+    return (
+        range(first, min(marks // PAGE * PAGE + PAGE, after, size)),
+        range(min(after, size - FOOTER_BYTES), size),
+    )
 
 
 def text_extent(path: Path, index: int) -> tuple[int, int]:

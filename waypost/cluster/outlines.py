@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from trigram.errors import CorruptIndex
-from trigram.extents import FOOTER_BYTES, PAGE, outline_start, text_extent
+from trigram.extents import FOOTER_BYTES, PAGE, outline_extents, text_extent
 from trigram.query import Line
 from trigram.rows import MAGIC, Table
 from trigram.sealed import Sealed
@@ -60,8 +60,10 @@ class Outlined(Family):
             with self._copies.arriving(path) as file:
                 if (size := storage.size(key)) < FOOTER_BYTES:
                     raise CorruptIndex(f"{storage.url}/{key} is cut short")
-                start = outline_start(storage.read(key, size - FOOTER_BYTES, size))
-                storage.copy(key, file, min(start, size - FOOTER_BYTES))
+                footer = storage.read(key, size - FOOTER_BYTES, size)
+                for extent in filter(None, outline_extents(footer, size)):
+                    file.seek(extent.start)
+                    file.write(storage.read(key, extent.start, extent.stop))
         return path
 
     def _filler(self) -> Callable[[bytes], None]:

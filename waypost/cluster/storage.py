@@ -73,10 +73,8 @@ class Storage:
         with self._reaching(key):
             return bytes(obstore.get_range(self._store, key, start=start, end=end))
 
-    def copy(self, key: str, out: BinaryIO, start: int = 0) -> None:
-        """To the same offsets in `out`."""
-        size = start + 1
-        out.seek(start)
+    def copy(self, key: str, out: BinaryIO) -> None:
+        start, size = 0, 1
         while start < size:
             with self._reaching(key):
                 options: GetOptions = {"range": (start, start + _PIECE_BYTES)}

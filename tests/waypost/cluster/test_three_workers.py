@@ -13,6 +13,7 @@ import pytest
 from starlette.testclient import TestClient
 
 from bench.cluster_rig import front
+from trigram.extents import FOOTER_BYTES, outline_extents
 from waypost.access import tokens
 from waypost.cluster import roster
 from waypost.corpus.data import DataFolder
@@ -154,6 +155,25 @@ def test_no_front_keeps_the_text_of_a_removed_repository(
     finally:
         waypost("remove", "plain")
         here.data.cluster.link.close()
+
+
+def test_a_front_reads_a_large_segment_without_copying_its_marks(
+    world, waypost, sources, small_families
+):
+    cluster = "--scheduler", world.rig.address, "--storage", world.storage
+    before = set(world.storage.glob("families/*/*.segment"))
+    files = {f"{n}.txt": "".join(f"zebra {n} {m}\n" for m in range(9000)) for n in range(20)}
+    with small_families(1):
+        waypost.index(sources.folder("large", files), *cluster)
+    try:
+        assert waypost.hits("search", '"zebra 19 8999"') == ["large:19.txt:9000"]
+        [segment] = set(world.storage.glob("families/*/*.segment")) - before
+        [outline] = waypost.data.glob(f"outlines/*/{segment.name}")
+        extents = outline_extents(segment.read_bytes()[-FOOTER_BYTES:], segment.stat().st_size)
+        marks = outline.read_bytes()[extents[0].stop : extents[1].start]
+        assert marks and not any(marks)
+    finally:
+        waypost("remove", "large")
 
 
 def test_a_rebuild_repairs_a_manifest_in_storage(world, waypost, sources, small_families):
