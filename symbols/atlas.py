@@ -55,7 +55,7 @@ class Atlas:
     def defining(self, name: str) -> list[Project]:
         """The trees that may define a name."""
         key, folded = key_of(name), key_of(name.casefold())
-        trees = {project.tree for project in self.edited if key in project.unparsed_definitions}
+        trees = {project.tree for project in self.edited if key in project.edits.definitions}
         for shelf in self.shelves:
             for _, source, _, _ in shelf.routing.definitions[folded]:
                 trees.update(tree for tree, _ in shelf.places(source))
@@ -116,8 +116,8 @@ class Atlas:
     def _edited_imports(self) -> dict[int, set[Tree]]:
         found = defaultdict(set)
         for project in self.edited:
-            for path in project.unparsed:
-                for key in wanted(grammar_for(path) or "", project.scope(path).imports):
+            for path, scope in project.edits.scopes.items():
+                for key in wanted(grammar_for(path) or "", scope.imports):
                     found[key].add(project.tree)
         return found
 

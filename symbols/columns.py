@@ -2,6 +2,7 @@
 
 import zlib
 from collections import defaultdict
+from collections.abc import Iterable
 
 import msgspec
 import numpy as np
@@ -12,8 +13,18 @@ from symbols.analysis import Defined, Scope, context, described, renames
 from symbols.keys import key_of
 from symbols.mapped import Row
 from symbols.packages import ecosystem
+from symbols.places import Read
 from symbols.syntax.linking import Linker, Source, Use
-from symbols.syntax.model import LABEL, LOCAL, MEMBER, Definition, Import, ParsedFile, References
+from symbols.syntax.model import (
+    LABEL,
+    LOCAL,
+    MEMBER,
+    SUPERTYPE,
+    Definition,
+    Import,
+    ParsedFile,
+    References,
+)
 
 Columns = NDArray[np.int64]
 
@@ -35,10 +46,24 @@ class Analysis(Struct, frozen=True, eq=False):
     scope: Scope
     renames: list[tuple[int, Import]]
 
-    def grouped(self) -> tuple[list[Row], list[Row]]:
-        """Its groups and their places, as a syntax file would hold them."""
-        uses = self.uses[:, np.lexsort(self.uses[WAY_COLUMNS - 1 :: -1])]
-        return groups(uses, WAY_COLUMNS).T.tolist(), uses[WAY_COLUMNS:].T.tolist()
+
+class Grouped:
+    """One file's uses as a syntax file would hold them."""
+
+    def __init__(self, uses: Columns) -> None:
+        uses = uses[:, np.lexsort(uses[WAY_COLUMNS - 1 :: -1])]
+        self._groups, self._places = groups(uses, WAY_COLUMNS), uses[WAY_COLUMNS:].copy()
+        names, flags = self._groups[:2]
+        self.names: set[int] = set(names.tolist())
+        self.supertypes: set[int] = set(names[flags & SUPERTYPE != 0].tolist())
+
+    def named(self, name: int) -> tuple[Read, list[Row]]:
+        return self._read, list(
+            zip(*self._groups[:, self._groups[0] == name].tolist(), strict=True)
+        )
+
+    def _read(self, start: int, end: int) -> Iterable[Row]:
+        return zip(*self._places[:, start:end].tolist(), strict=True)
 
 
 def analyse(grammar: str, parsed: ParsedFile) -> Analysis:

@@ -27,6 +27,7 @@ from msgspec import Struct
 
 from symbols.model import FormatError
 from symbols.opened import kept_while_present
+from symbols.stopping import QUICK_ROWS, may_take_long
 
 MAGIC = b"WAYTABLE"
 FORMAT_VERSION = 1
@@ -70,12 +71,19 @@ class Table:
         at = bisect_left(keys, key)
         if at == len(keys) or keys[at] != key:
             return range(0)
-        return range(self.starts[at], self.starts[at + 1])
+        return self._found(at, at + 1)
 
-    def between(self, first: int, last: int) -> tuple[int, int]:
-        """Where the rows of these keys and those between them start and end."""
+    def between(self, first: int, last: int) -> Iterator[Row]:
+        """The rows of these keys and of those between them."""
         at = bisect_left(self.keys, first)
-        return self.starts[at], self.starts[bisect_right(self.keys, last, at)]
+        found = self._found(at, bisect_right(self.keys, last, at))
+        return self.rows(found.start, found.stop)
+
+    def _found(self, first_key: int, end_key: int) -> range:
+        found = range(self.starts[first_key], self.starts[end_key])
+        if len(found) > QUICK_ROWS:
+            may_take_long()
+        return found
 
     def rows(self, start: int, end: int) -> Iterator[Row]:
         size = self._row.size
@@ -90,6 +98,7 @@ class Table:
 
 class Mapped:
     def __init__(self, path: Path) -> None:
+        may_take_long()
         with path.open("rb") as file:
             end = file.seek(0, 2) - FOOTER.size
             file.seek(max(0, end))

@@ -129,7 +129,7 @@ def _by_length(name: str) -> tuple[int, str]:
 
 def _edited(atlas: Atlas) -> Iterator[tuple[str, Project, str, int]]:
     for project in atlas.edited:
-        for path, defined in chain.from_iterable(project.unparsed_definitions.values()):
+        for path, defined in chain.from_iterable(project.edits.definitions.values()):
             if defined.kind != Kind.IMPLEMENTATION:
                 yield defined.spelling.casefold(), project, path, defined.line
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from msgspec import Struct
 
 from symbols.mapped import Row
+from symbols.stopping import QUICK_ROWS, may_take_long
 
 Read = Callable[[int, int], Iterable[Row]]
 
@@ -23,15 +24,15 @@ class Places(Struct, frozen=True, gc=False):
     @classmethod
     def of(cls, rows: Sequence[Row]) -> "Places":
         lines = {row[0] for row in rows}
-        return cls(reading(rows), 0, len(rows), min(lines), max(lines), len(lines))
+        return cls(
+            lambda start, end: rows[start:end], 0, len(rows), min(lines), max(lines), len(lines)
+        )
 
     def rows(self) -> Iterable[Row]:
         """Line, column and end column. Those from syntax add their enclosing definition."""
+        if self.count > QUICK_ROWS:
+            may_take_long()
         return self.read(self.start, self.start + self.count)
-
-
-def reading(rows: Sequence[Row]) -> Read:
-    return lambda start, end: rows[start:end]
 
 
 def distinct_lines(several: Sequence[Places]) -> int:

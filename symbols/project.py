@@ -1,58 +1,25 @@
 """One tree with all that is known of it: its runs, laid over its files as they are now, and its
 syntax, whether stored or parsed on the spot."""
 
-import threading
 from bisect import bisect_left, bisect_right
-from collections import OrderedDict, defaultdict
 from collections.abc import Iterable
-from functools import cached_property, lru_cache
-from itertools import groupby
-from operator import itemgetter
+from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from symbols.analysis import Defined, Scope, parsed_or_empty
+from symbols.analysis import Defined, Scope
 from symbols.keys import LOW_HALF, key_of
 from symbols.mapped import Row
 from symbols.model import Evidence, Tree
 from symbols.packages import Layout, declares_packages
-from symbols.places import reading
 from symbols.routing import TOP_LEVEL
 from symbols.run_file import DEFINITION, REPAIRED, Mark, open_run
 from symbols.shelf import Groups, Shelf
+from symbols.stopping import may_take_long
 from symbols.syntax import grammar_for
-from symbols.syntax.model import SUPERTYPE, Import, ParsedFile
-
-if TYPE_CHECKING:
-    from symbols.columns import Analysis
+from symbols.syntax.model import Import, ParsedFile
+from symbols.unstored import Edits, unstored
 
 LAST_LINE = 2**31 - 1
-
-# Kept by blob across navigators, since each saved edit brings a new one.
-_MAX_UNSTORED = 2_000
-_unstored: OrderedDict[tuple[bytes, str], "_Unstored"] = OrderedDict()
-_unstored_lock = threading.Lock()
-
-
-class _Unstored:
-    """A text that no syntax file holds."""
-
-    def __init__(self, grammar: str, text: bytes) -> None:
-        from symbols.columns import analyse
-
-        self.parsed, _ = parsed_or_empty(grammar, text)
-        self.analysis: Analysis = analyse(grammar, self.parsed)
-
-    @cached_property
-    def uses(self) -> dict[int, Groups]:
-        groups, places = self.analysis.grouped()
-        read = reading(places)
-        return {name: (read, list(rows)) for name, rows in groupby(groups, itemgetter(0))}
-
-    @cached_property
-    def supertypes(self) -> set[int]:
-        names, flags = self.analysis.uses[:2]
-        return set(names[flags & SUPERTYPE != 0].tolist())
 
 
 class PlacedRun:
@@ -116,11 +83,24 @@ class Project:
     def __init__(self, tree: Tree, shelf: Shelf | None, order: int) -> None:
         self.tree, self.shelf, self.order = tree, shelf, order
         self.layout = Layout(tree)
+        self._runs: dict[Path, PlacedRun] | None = None
+        self._edits: Edits | None = None
         self._covers: dict[str, tuple[PlacedRun, int] | None] = {}
 
-    @cached_property
+    # These two may be slow, and a `cached_property` would make every other project wait for them.
+    @property
     def runs(self) -> dict[Path, PlacedRun]:
-        return {path: PlacedRun(self.tree, path) for path in self.tree.runs}
+        if self._runs is None:
+            may_take_long()
+            runs = {path: PlacedRun(self.tree, path) for path in self.tree.runs}
+            self._runs = self._runs or runs
+        return self._runs
+
+    @property
+    def edits(self) -> Edits:
+        if self._edits is None:
+            self._edits = Edits(self.tree)
+        return self._edits
 
     def cover(self, path: str) -> tuple[PlacedRun, int] | None:
         """The run and document that speak for a file: the first with its very text, if any."""
@@ -146,37 +126,37 @@ class Project:
         source = self.source(path)
         if self.shelf and source is not None:
             return self.shelf.parsed(source)
-        found = self._parse(path)
+        found = unstored(self.tree, path)
         return found.parsed if found else None
 
     def definition(self, path: str, name: int, line: int, column: int) -> Defined | None:
         source = self.source(path)
         if self.shelf and source is not None:
             return self.shelf.definition(source, name, line, column)
-        for at, defined in self.unparsed_definitions.get(name, ()):
+        for at, defined in self.edits.definitions.get(name, ()):
             if (at, defined.line, defined.column) == (path, line, column):
                 return defined
         return None
 
     def definitions(self, name: int) -> list[tuple[str, Defined]]:
         stored = self.shelf.within(self.tree, self.shelf.definitions(name)) if self.shelf else ()
-        found = [*stored, *self.unparsed_definitions.get(name, ())]
+        found = [*stored, *self.edits.definitions.get(name, ())]
         return sorted(found, key=lambda each: (each[0], each[1].line, each[1].column))
 
     def uses(self, name: int) -> list[tuple[str, Groups]]:
         """Each file's uses of a name."""
         stored = self.shelf.within(self.tree, self.shelf.uses(name)) if self.shelf else ()
-        return [*stored, *self._unparsed_uses.get(name, ())]
+        return [*stored, *self.edits.uses(name)]
 
     def renames(self, name: int) -> list[tuple[str, Import]]:
         """The imports that pass this name on as another, or another as this."""
         stored = self.shelf.within(self.tree, self.shelf.renames(name)) if self.shelf else ()
-        return [*stored, *self._unparsed_renames.get(name, ())]
+        return [*stored, *self.edits.renames.get(name, ())]
 
     def defines(self, name: str, *, top_level: bool) -> bool:
         """By syntax, at the top level or at any."""
         key = key_of(name)
-        if key in self.unparsed_definitions:
+        if key in self.edits.definitions:
             return True
         return self.shelf is not None and any(
             tree == self.tree
@@ -190,7 +170,7 @@ class Project:
     def defines_at(self, path: str, line: int, name: str) -> bool:
         source = self.source(path)
         if self.shelf is None or source is None:
-            return key_of(name) in self.unparsed_definitions
+            return key_of(name) in self.edits.definitions
         rows = self.shelf.routing.definitions.lazily(key_of(name.casefold()))
         return any(row[1:3] == (source, line) for row in rows)
 
@@ -203,46 +183,14 @@ class Project:
     def may_extend(self, name: int) -> bool:
         """False if no class here has a supertype of this name."""
         stored = self.shelf.routing.files[name] if self.shelf else []
-        return name in self._unparsed_supertypes or any(supertype for _, supertype in stored)
+        return name in self.edits.supertypes or any(supertype for _, supertype in stored)
 
     def scope(self, path: str) -> Scope:
         """For a file that `uses` or `renames` gave."""
         source = self.source(path)
         if self.shelf and source is not None:
             return self.shelf.scope(source)
-        return self.unparsed[path].analysis.scope
-
-    @cached_property
-    def unparsed(self) -> dict[str, _Unstored]:
-        return {path: found for path in self.tree.unparsed if (found := self._parse(path))}
-
-    @cached_property
-    def unparsed_definitions(self) -> dict[int, list[tuple[str, Defined]]]:
-        found = defaultdict(list)
-        for path, file in self.unparsed.items():
-            for defined in file.analysis.definitions:
-                found[defined.name].append((path, defined))
-        return found
-
-    @cached_property
-    def _unparsed_uses(self) -> dict[int, list[tuple[str, Groups]]]:
-        found = defaultdict(list)
-        for path, file in self.unparsed.items():
-            for name, groups in file.uses.items():
-                found[name].append((path, groups))
-        return found
-
-    @cached_property
-    def _unparsed_renames(self) -> dict[int, list[tuple[str, Import]]]:
-        found = defaultdict(list)
-        for path, file in self.unparsed.items():
-            for name, item in file.analysis.renames:
-                found[name].append((path, item))
-        return found
-
-    @cached_property
-    def _unparsed_supertypes(self) -> set[int]:
-        return {name for file in self.unparsed.values() for name in file.supertypes}
+        return self.edits.scopes[path]
 
     def source(self, path: str) -> int | None:
         """Its number on the shelf, if its syntax is stored."""
@@ -250,18 +198,3 @@ class Project:
         if not (self.shelf and blob and grammar) or path in self.tree.unparsed:
             return None
         return self.shelf.source(blob, grammar)
-
-    def _parse(self, path: str) -> _Unstored | None:
-        blob, grammar = self.tree.blob(path), grammar_for(path)
-        if not (blob and grammar):
-            return None
-        if found := _unstored.get((blob, grammar)):
-            return found
-        if (text := self.tree.text(path)) is None:
-            return None
-        found = _Unstored(grammar, text)
-        with _unstored_lock:
-            _unstored[blob, grammar] = found
-            if len(_unstored) > _MAX_UNSTORED:
-                _unstored.popitem(last=False)
-        return found

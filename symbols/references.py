@@ -51,6 +51,7 @@ class Finder:
         found = [(project, namesakes[0].name) for project in self._reaching(namesakes)]
         known = set(found)
         for project, name in found:  # it grows
+            in_time()
             for path, item in project.renames(key_of(name)):
                 if item.name == name:
                     users = (project, *self._importing(project, [path], item.local))

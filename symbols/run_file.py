@@ -38,6 +38,7 @@ from symbols.keys import LOW_HALF
 from symbols.mapped import Mapped, Row, tables_of
 from symbols.model import Package
 from symbols.opened import kept_while_present
+from symbols.stopping import may_take_long
 
 # The bits of `flags`.
 DEFINITION = 1
@@ -138,7 +139,7 @@ class Run:
     ) -> Iterator[Row]:
         """The first five fields of each `Mark`."""
         table = tables_of(self.path)["occurrences"]
-        return table.rows(*table.between(doc << 32 | first_line, doc << 32 | last_line))
+        return table.between(doc << 32 | first_line, doc << 32 | last_line)
 
     def mark(self, occurrence: Row) -> Mark:
         return Mark._make((*occurrence, *tables_of(self.path)["homes"].row(occurrence[-1])))
@@ -193,6 +194,7 @@ class Run:
         return [Entry.of(row) for row in self._ask(sql, *parameters)]
 
     def _ask(self, sql: str, *parameters: object) -> list[Row]:
+        may_take_long()
         from symbols import database  # most commands end without loading DuckDB
 
         return database.rows(self.path, sql, *parameters)

@@ -4,29 +4,41 @@ A navigator and its caches serve many callers at once, so the stop goes with the
 and not through every argument list. Nothing half made is ever cached.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Protocol
+
+# So many rows are worked through in a millisecond or two.
+QUICK_ROWS = 500
 
 
 class Stop(Protocol):
     def is_set(self) -> bool: ...
 
 
-_stop: ContextVar[Stop | None] = ContextVar("stop", default=None)
+_Limits = tuple[Stop | None, Callable[[], None] | None]
+_limits: ContextVar[_Limits] = ContextVar("limits", default=(None, None))
 
 
 @contextmanager
-def stopped_by(stop: Stop | None) -> Iterator[None]:
-    """Within it, a navigator raises `TimeoutError` soon after `stop` is set."""
-    token = _stop.set(stop)
+def stopped_by(stop: Stop | None, warn: Callable[[], None] | None = None) -> Iterator[None]:
+    """Within it, a navigator raises `TimeoutError` soon after `stop` is set.
+
+    `warn` is called before each step that is too long to be stopped within, and may raise.
+    """
+    token = _limits.set((stop, warn))
     try:
         yield
     finally:
-        _stop.reset(token)
+        _limits.reset(token)
 
 
 def in_time() -> None:
-    if (stop := _stop.get()) is not None and stop.is_set():
+    if (stop := _limits.get()[0]) is not None and stop.is_set():
         raise TimeoutError
+
+
+def may_take_long() -> None:
+    if warn := _limits.get()[1]:
+        warn()

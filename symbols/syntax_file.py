@@ -28,6 +28,7 @@ import msgspec
 
 from symbols.analysis import Defined, Scope
 from symbols.mapped import Row, tables_of
+from symbols.stopping import may_take_long
 from symbols.syntax.model import Import, ParsedFile
 
 _DECODE_DEFINED = msgspec.msgpack.Decoder(Defined).decode
@@ -37,6 +38,7 @@ _DECODE_IMPORT = msgspec.msgpack.Decoder(Import).decode
 
 @lru_cache(maxsize=128)
 def read_parsed(path: Path, source: int) -> ParsedFile:
+    may_take_long()
     from symbols.columns import unpack
 
     return unpack(tables_of(path)["parses"].text(source))

@@ -138,15 +138,17 @@ class _Guessed:
         self.choices: dict[tuple[object, ...], Choice] = {}
 
     def add(self, path: str, read: Read, groups: list[Row]) -> None:
-        in_time()
         project = self._project
         cover = project.cover(path) if project.runs else None
         for _, flags, alias, receiver, binding, _, *fields in groups:
+            in_time()
             places, way = Places(read, *fields), (flags, alias, receiver)
             if cover:
                 for required, rows in self._left_open(*cover, places).items():
                     self._link(path, way, Places.of(rows), required)
-            elif not binding or path in self._defining:
+            elif (
+                not binding or path in self._follower.atlas.namesakes(project, self._key).written_in
+            ):
                 self._link(path, way, places)
             elif choice := self._imported.get(like := (path.rpartition("/")[0], flags, binding)):
                 choice.files.append((path, places))
@@ -156,10 +158,6 @@ class _Guessed:
                 sure = links and not links[0].possible and links[0].symbol.kind != Kind.MODULE
                 if sure and guesser.follows_import(guesser.reader_of(project, path), self._key):
                     self._imported[like] = choice
-
-    @cached_property
-    def _defining(self) -> set[str]:
-        return set(self._follower.atlas.namesakes(self._project, self._key).written_in)
 
     def _left_open(self, run: PlacedRun, doc: int, places: Places) -> dict[str, list[Row]]:
         """By the name, if any, that the run says their symbol has in some other repository."""

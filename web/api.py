@@ -67,8 +67,11 @@ for _command in planner.LOOKUPS:
 
 @asked(router, "/api/hover", Hover, name="hover", post=False)
 async def describe(request: Request, fields: Hover) -> Response:
-    stop = planner.Stop(planner.DEFAULT_SECONDS)
-    return json_response(await ask(request, lambda view: hover(view, fields.target, stop), stop))
+    return json_response(
+        await ask_soon(
+            request, lambda view, stop: hover(view, fields.target, stop), planner.DEFAULT_SECONDS
+        )
+    )
 
 
 @router.get("/api/status")

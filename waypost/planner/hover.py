@@ -7,6 +7,7 @@ from symbols.model import Link
 from symbols.stopping import stopped_by
 from waypost.planner.answers import Coverage, Matched, Returned, Symbol
 from waypost.planner.coverage import DEADLINE, report
+from waypost.planner.haste import may_take_long
 from waypost.planner.navigation import links_of
 from waypost.planner.plan import Plan
 from waypost.planner.search import DEFAULT_SECONDS, Stop, lookup_query
@@ -34,7 +35,7 @@ def hover(view: View, target: str, stop: Stop | None = None) -> HoverAnswer:
     card = found = None
     links: list[Link] = []
     try:
-        with stopped_by(stop or Stop(DEFAULT_SECONDS)):
+        with stopped_by(stop or Stop(DEFAULT_SECONDS), may_take_long):
             navigator, links = links_of(view, target)
             found = navigator.hover(links)
     except TimeoutError:

@@ -7,8 +7,10 @@ from msgspec.structs import astuple, replace
 
 from ranking.definitions import certainty_bonus, order_by_use
 from symbols.model import Evidence, Link, Site, Sites, Tree, weakest
+from symbols.stopping import QUICK_ROWS
 from trigram.query import Line, Location
 from waypost.planner.answers import Degraded, Symbol, SymbolLine
+from waypost.planner.haste import may_take_long
 from waypost.planner.selection import Selection
 from waypost.planner.targets import Position, described, snapshot_of
 from waypost.planner.terms import Filter
@@ -35,6 +37,8 @@ class Lookup:
 
 
 def look_up(view: View, selection: Selection, term: Filter, position: Position | None) -> Lookup:
+    if term.key not in ("definition", "references"):
+        may_take_long()  # some of their lines need a file's outline
     everywhere = selection is view.everything
     trees = [
         *([position.snapshot] if position else ()),
@@ -63,6 +67,9 @@ def look_up(view: View, selection: Selection, term: Filter, position: Position |
             "implements": navigator.implementations,
             "callers": navigator.callers,
         }.get(term.key, navigator.definitions)(links)
+
+    if sum(each.lines for each in sites.files) > QUICK_ROWS:
+        may_take_long()
 
     def locate(tree: Tree, path: str) -> Location | None:
         snapshot = snapshot_of(tree)

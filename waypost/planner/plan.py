@@ -80,7 +80,7 @@ class _Planner:
         terms = list(leaves(query.root))
         named = [term for term in terms if isinstance(term, Filter) and term.key in SYMBOL_KEYS]
         chooses = any(map(is_about_snapshots, terms))
-        if named or chooses:
+        if chooses:
             may_take_long()
         self._positions = {term: position_of(view, term.value) for term in named}
         pinned = {at.snapshot.repository: at.snapshot for at in self._positions.values() if at}
@@ -150,7 +150,7 @@ class _Planner:
     def _symbol(self, term: Filter, *, negated: bool) -> Node:
         plan = self.plan
         self._in_time()
-        with stopped_by(self._stop):
+        with stopped_by(self._stop, may_take_long):
             lookup = look_up(self._view, plan.selection, term, self._positions[term])
         plan.uses_symbols = True
         plan.gaps += lookup.gaps

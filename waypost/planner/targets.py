@@ -6,6 +6,7 @@ from typing import NamedTuple, cast
 from symbols import model
 from waypost.errors import BadRequest, NotFound
 from waypost.planner.answers import Symbol
+from waypost.planner.haste import may_take_long
 from waypost.planner.snapshot import File, Snapshot
 from waypost.planner.view import View
 
@@ -33,6 +34,8 @@ def position_of(view: View, target: str) -> Position | None:
 
 def snapshot_named(view: View, name: str) -> Snapshot:
     """`REPO` or `REPO@REV`. Either part may hold an "@" of its own."""
+    if not view.has_usual(name):
+        may_take_long()
     for split in re.finditer("@", name) if name not in view.repositories else ():
         if name[: split.start()] in view.repositories:
             return view.snapshot(name[: split.start()], name[split.end() :])

@@ -75,6 +75,8 @@ class View:
         self._usual: dict[str, Snapshot] = {}
         self._committed: dict[tuple[str, str], Snapshot] = {}
         self._selections: Recent[tuple[Snapshot, ...], Selection] = Recent(_REMEMBERED)
+        self._usual_navigator: Navigator | None = None
+        self._navigating = Lock()
         self._navigators: Recent[tuple[Snapshot, ...], Navigator] = Recent(_REMEMBERED)
 
     def repository(self, name: str) -> Repository:
@@ -94,6 +96,10 @@ class View:
                 snapshot = self.committed(record, record.revisions[0])
             self._usual.setdefault(record.name, snapshot)
         return [self._usual[record.name] for record in records]
+
+    def has_usual(self, name: str) -> bool:
+        """Whether that snapshot has been made already."""
+        return name in self._usual
 
     def is_usual(self, snapshot: Snapshot) -> bool:
         return self._usual.get(snapshot.repository) is snapshot
@@ -166,13 +172,14 @@ class View:
         chosen = dict.fromkeys(snapshots)
         special = {each.repository for each in chosen if not self.is_usual(each)}
         key = tuple(each for each in chosen if each.repository in special)
+        if not key and self._usual_navigator:
+            return self._usual_navigator
+        may_take_long()
         if not key:
+            with self._navigating:
+                self._usual_navigator = self._usual_navigator or self._navigate(())
             return self._usual_navigator
         return self._navigators.get(key) or self._navigators.keep(key, self._navigate(key))
-
-    @cached_property
-    def _usual_navigator(self) -> "Navigator":
-        return self._navigate(())
 
     def _navigate(self, snapshots: tuple[Snapshot, ...]) -> "Navigator":
         from symbols.navigator import Navigator

@@ -43,16 +43,39 @@ def test_an_index_that_is_not_loaded_is_left_to_a_thread(service, eventually):
     settle(service, eventually)
 
 
-@pytest.mark.parametrize("query", ["retry", "/re.ry/ path:*.py", "nothing", "pass OR def"])
+@pytest.mark.parametrize(
+    "query",
+    [
+        "definition:retry",
+        "references:retry",
+        "retry",
+        "/re.ry/ path:*.py",
+        "nothing",
+        "pass OR def",
+    ],
+)
 def test_a_quick_question_gets_its_usual_answer(service, eventually, query):
     settle(service, eventually, query)
 
 
 def test_what_may_take_long_is_left_to_a_thread(service, eventually):
     settle(service, eventually)
-    for query in "repo:pay retry", "definition:retry", "/r{999}/", r"/\pL/", "x" * 999:
+    for query in "repo:pay retry", "callers:retry", "/r{999}/", r"/\pL/", "x" * 999:
         assert in_haste(service, query) is None
     assert in_haste(service, "retry", Page(limit=10_000)) is None
+
+
+def test_a_lookup_that_must_open_parse_or_read_much_is_left_to_a_thread(
+    service, sources, waypost, eventually
+):
+    text = "def few(x): return x\ndef many(): ...\nfew(1)\n" + "many()\n" * 600
+    waypost.index(sources.folder("shop", {"cart.py": text}), symbols="syntax")
+    settle(service, eventually)
+    assert in_haste(service, "references:few") is None
+    settle(service, eventually, "references:few")
+    assert in_haste(service, "references:shop:cart.py:1:9") is None
+    assert at_leisure(service, "references:many")
+    assert in_haste(service, "references:many") is None
 
 
 def test_haste_never_answers_from_before_an_edit_or_a_publication(
