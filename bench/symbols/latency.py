@@ -72,15 +72,16 @@ def _references(subject: Subject, server: Server, asked: list[Identifier]) -> li
         for identifier in {identifier.name: identifier for identifier in asked[:-1]}.values():
             if len(timed[_JUDGED]) == _REFERENCES or time.monotonic() > deadline:
                 break
-            card = server.json(lookup("hover", identifier))["hover"]
-            if card is None:
+            # Both are asked for the definition first, as in an editor. Not for a hover: ours counts
+            # the uses, and would leave the references half done.
+            meant = server.json(lookup("def", identifier))["symbols"]
+            if not meant:
                 continue
-            # As in an editor, the file is open and the name has been pointed at.
             pyright.definitions(identifier)
             for asking in ("first", "again"):
                 ours = once_ms(partial(server.send, lookup("refs", identifier)))
                 theirs = once_ms(partial(pyright.references, identifier))
-                timed["@" in card["id"].rpartition(":")[2], asking].append((ours, theirs))
+                timed["@" in meant[0]["id"].rpartition(":")[2], asking].append((ours, theirs))
     gains = {key: median(theirs / ours for ours, theirs in pairs) for key, pairs in timed.items()}
     print_table(
         "References: median milliseconds",
