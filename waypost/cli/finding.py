@@ -5,7 +5,7 @@ from argparse import Namespace
 
 from waypost.cli.reading import ask
 from waypost.cli.terminal import plain, print_json, say
-from waypost.corpus.decoding import decoded
+from waypost.corpus.decoding import decode
 from waypost.planner.briefs.layout import Asked
 from waypost.planner.finding import find as planner
 
@@ -13,7 +13,7 @@ from waypost.planner.finding import find as planner
 def find(options: Namespace) -> int:
     question = " ".join(options.question)
     if question == "-":
-        question = decoded(sys.stdin.buffer.read())
+        question = decode(sys.stdin.buffer.read()).text
     page = Asked(options.budget, options.cursor)
     answer, text = ask(options, lambda view: planner.find(view, question, page, options.scope))
     if options.json:

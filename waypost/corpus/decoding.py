@@ -1,58 +1,40 @@
-"""Turns users' bytes into UTF-8. What is UTF-8 stays as it is, and chardet names the rest."""
+"""Turns users' bytes into text."""
 
 import codecs
 import re
+from typing import NamedTuple
 
 WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)  # UTF-32-LE's too
 
-# Each further choice takes accented names away from cp1252. None has other signs in the place of
-# ASCII, as EBCDIC and shift_jis_2004 have, so a wrong guess spares the code itself.
-_ENCODINGS = (
-    *("utf-16", "utf-32", "cp932", "euc-jp", "gb18030", "big5", "cp949", "cp874", "koi8-r"),
-    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256"),
+# Each is rare in source code, and would often be taken for a name with an accent in Windows-1252.
+_UNLIKELY = (
+    *("big5", "johab", "viscii", "cp737", "ibm852", "ibm855", "ibm862", "ibm865", "windows-1257"),
+    *("windows-1258", "maccentraleurope", "mac-cyrillic"),
+    *(f"iso-8859-{part}" for part in (2, 3, 4, 10, 13, 16)),
 )
 _NAMES_IN_PATCH = re.compile(rb"^((?:diff |rename |copy |--- .*\n\+\+\+ ).*)", re.MULTILINE)
 
 
-def is_utf8(raw: bytes) -> bool:
-    try:
-        return raw.isascii() or bool(raw.decode())
-    except UnicodeDecodeError:
-        return False
+class Decoded(NamedTuple):
+    text: str  # without a BOM
+    encoding: str
+    guessed: bool  # neither valid UTF-8 nor what its BOM says
 
 
-def encoding_of(raw: bytes) -> str:
-    """chardet is shown only the lines in doubt: among ASCII code it overlooks a few comments."""
-    if is_utf8(raw):
-        return "utf-8"
+def decode(raw: bytes) -> Decoded:
+    if raw.isascii():  # nothing to decode, and the library is slow to import
+        return Decoded(raw.decode(), "utf-8", False)
 
-    import chardet
+    from bs4 import UnicodeDammit
 
-    doubtful = b"".join(line for line in _lines(raw) if not is_utf8(line))
-    guess = chardet.detect(doubtful, include_encodings=_ENCODINGS, compat_names=False)
-    return guess["encoding"] or "cp1252"
-
-
-def in_utf8(raw: bytes) -> bytes:
-    """Without a BOM. It goes by lines, so that one stray byte does not garble a whole file."""
-    raw = raw.removeprefix(codecs.BOM_UTF8)
-    if (encoding := encoding_of(raw)) == "utf-8":
-        return raw
-    return b"".join(
-        line if is_utf8(line) else line.decode(encoding, "replace").encode() for line in _lines(raw)
-    )
-
-
-def decoded(raw: bytes) -> str:
-    return in_utf8(raw).decode()
+    read = UnicodeDammit(raw, user_encodings=["utf-8"], exclude_encodings=_UNLIKELY)
+    encoding = read.original_encoding or "utf-8"
+    sure = encoding.startswith("utf-") and not read.contains_replacement_characters
+    return Decoded(read.unicode_markup or "", encoding, not sure)
 
 
 def patch_in_utf8(raw: bytes) -> bytes:
     """Each file in a patch has an encoding of its own. Its name is bytes, and stays so."""
     parts = [raw] if raw.startswith(WIDE_MARKS) else _NAMES_IN_PATCH.split(raw)
-    parts[::2] = map(in_utf8, parts[::2])
+    parts[::2] = (decode(part).text.encode() for part in parts[::2])
     return b"".join(parts)
-
-
-def _lines(raw: bytes) -> list[bytes]:
-    return [raw] if raw.startswith(WIDE_MARKS) else raw.splitlines(keepends=True)

@@ -4,7 +4,7 @@ import hashlib
 import re
 
 from ranking.labels import GENERATED, TEST, VENDORED, labels_in_text
-from waypost.corpus.decoding import WIDE_MARKS, in_utf8
+from waypost.corpus.decoding import WIDE_MARKS, decode
 
 # The low three bits are ranking's labels.
 BINARY = 1 << 3
@@ -14,6 +14,8 @@ UNREADABLE = 1 << 6
 SYMLINK = 1 << 7
 UNCOMMITTED = 1 << 8
 DELETED = 1 << 9  # in a revision's differences: the default revision has this path, this one not
+RECODED = 1 << 10  # the text is not ASCII, and the file not UTF-8
+GUESSED = 1 << 11  # and does not say what it is
 
 LABELS = {
     "test": TEST,
@@ -56,11 +58,20 @@ def is_binary(raw: bytes) -> bool:
 
 def text_of(raw: bytes) -> bytes:
     """UTF-8 with "\\n" line ends and no BOM. Empty for a binary file, and for an empty one."""
+    return read_text(raw)[0]
+
+
+def read_text(raw: bytes) -> tuple[bytes, int]:
+    """Also the flags that the text no longer shows."""
+    flags = 0
     if not raw.isascii() and not is_binary(raw):
-        raw = in_utf8(raw) or b"\n"
+        text, encoding, guessed = decode(raw)
+        raw = text.encode() or b"\n"
+        if guessed or (encoding != "utf-8" and not raw.isascii()):
+            flags = RECODED | GUESSED * guessed
     if is_binary(raw):
-        return b""
-    return raw.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in raw else raw
+        return b"", 0
+    return raw.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in raw else raw, flags
 
 
 def flags_in_text(key: bytes, text: bytes) -> int:

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from waypost.corpus.decoding import decoded
+from waypost.corpus.decoding import decode
 from waypost.corpus.files import SUBMODULE, SYMLINK, original, printable
 from waypost.corpus.git_command import empty_tree, finish_git, start_git
 from waypost.corpus.manifest import REQUEST_KINDS, Repository
@@ -102,8 +102,8 @@ def _log(folder: str, *arguments: str) -> list[Commit]:
     for id, parents, author, time, message, path in _LOGGED.findall(
         _git(folder, *_LOG, *arguments)
     ):
-        subject, _, body = decoded(message).strip().partition("\n")
-        heading = id.decode(), tuple(parents.decode().split()), decoded(author), int(time or 0)
+        subject, _, body = decode(message).text.strip().partition("\n")
+        heading = id.decode(), tuple(parents.decode().split()), decode(author).text, int(time or 0)
         commits.append(Commit(*heading, subject, body.strip(), printable(path)))
     return commits
 
@@ -160,8 +160,8 @@ def blame(folder: str, commit: str, path: str) -> list[Authorship]:
             facts.setdefault(stretches[-1][2], {})[key] = value
     commits = {
         id: Commit(
-            *(id.decode(), (), decoded(known[b"author"]), int(known[b"author-time"])),
-            subject=decoded(known[b"summary"]),
+            *(id.decode(), (), decode(known[b"author"]).text, int(known[b"author-time"])),
+            subject=decode(known[b"summary"]).text,
         )
         for id, known in facts.items()
     }

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from ranking.labels import ATTRIBUTES_FILE
 from trigram.table import Kept, Row
-from waypost.corpus.files import DELETED, EMPTY_KEY, NO_CONTENT, UNREADABLE, key_of, text_of
+from waypost.corpus.files import DELETED, EMPTY_KEY, NO_CONTENT, UNREADABLE, key_of, read_text
 from waypost.corpus.manifest import Repository, Revision, Symbols
 from waypost.corpus.rows import RowMaker
 from waypost.corpus.source import Entry, Source, Survey
@@ -91,7 +91,7 @@ class Draft:
                 else:
                     entry.key = entry.key or key_of(raw)
                     if entry.key not in intake:
-                        intake.add(entry.key, text_of(raw))
+                        intake.add(entry.key, *read_text(raw))
                 advance(1)
         for entry in entries if missing else ():
             if (entry.key or entry.path) in missing and not entry.flags & NO_CONTENT:

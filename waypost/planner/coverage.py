@@ -10,11 +10,11 @@ from msgspec.structs import replace
 
 from trigram.query import And, Flagged, Node
 from trigram.search import Stop
-from waypost.corpus.files import LABELS, SKIPPED
+from waypost.corpus.files import GUESSED, LABELS, SKIPPED
 from waypost.corpus.sightings import fresh_at, last_seen
 from waypost.planner.answers import Coverage, Degraded, Matched, Returned, Searched, Skipped
 from waypost.planner.plan import EVERY_FILE, Plan
-from waypost.planner.probes import lacks_shard, searcher
+from waypost.planner.probes import Paging, Probe, lacks_shard, searcher
 from waypost.planner.selection import Selection
 from waypost.planner.snapshot import Snapshot
 from waypost.planner.view import View
@@ -28,6 +28,7 @@ _STILL_COMPLETE = frozenset(
         "index_changed",
         "syntactic_only",
         "undecided",
+        "guessed_encoding",
     )
 )
 
@@ -63,6 +64,8 @@ def report(
     degraded = [*plan.gaps, *facts.gaps, *(facts.symbol_gaps if plan.uses_symbols else ())]
     if uncounted and not lacks_shard(plan.gaps):
         degraded.append(replace(uncounted[0], reason="uncounted", message=_UNCOUNTED))
+    if not plan.query.source.isascii():
+        degraded += _guesses(plan)
     degraded += view.access.gaps if view.access else ()
     if absent := view.unindexed:
         asked = absent.keys() if plan.repositories is None else absent.keys() & plan.repositories
@@ -80,6 +83,19 @@ def report(
         index_age_seconds=_age(view, selection),
         uncommitted_files=facts.uncommitted,
     )
+
+
+def _guesses(plan: Plan) -> list[Degraded]:
+    """A wrong guess at an encoding garbles all but ASCII."""
+    probe = Probe(And((Flagged(GUESSED), plan.filters)))
+    found = searcher(plan.selection).page(probe, Paging(1), plan.stop, [])
+    if not found.hits:
+        return []
+    first = found.hits[0]
+    place = f"{plan.selection.owners[first.layer].repository}:{first.path}"
+    more = f" and {found.files - 1:,} more" if found.files > 1 else ""
+    message = f"not UTF-8, so a wrong guess at the encoding may hide a match: {place}{more}"
+    return [Degraded("guessed_encoding", message)]
 
 
 def _age(view: View, selection: Selection) -> int:

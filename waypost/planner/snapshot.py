@@ -21,7 +21,7 @@ from waypost.corpus.files import (
     flags_in_text,
     key_of,
     label_names,
-    text_of,
+    read_text,
 )
 from waypost.corpus.manifest import REQUEST_KINDS, Repository, Revision
 from waypost.corpus.overlay import Overlay
@@ -209,7 +209,8 @@ def _patch(base: Snapshot, overlay: Overlay) -> Table:
     texts = {EMPTY_KEY: b""}
     changed = {}
     for path, edit in overlay.edits.items():
-        key, text, was = key_of(edit.content), text_of(edit.content), base.find(path)
+        key, was = key_of(edit.content), base.find(path)
+        text, recoding = read_text(edit.content)
         if edit.flags & DELETED:
             same = not was
         elif edit.flags or not was or was.row.flags & NO_CONTENT:
@@ -218,7 +219,7 @@ def _patch(base: Snapshot, overlay: Overlay) -> Table:
             same = was.row.key == key or (was.text == text and bool(text))
         if not same:
             texts[key] = text
-            flags = edit.flags or flags_in_text(key, text)
+            flags = edit.flags or flags_in_text(key, text) | recoding
             changed[path] = key, flags | (0 if edit.committed else UNCOMMITTED), was and was.row
 
     maker = RowMaker(lambda path: texts[changed[path][0]] if path in changed else base.text(path))

@@ -3,17 +3,15 @@
 import dataclasses
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import groupby
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from trigram.pattern import Pattern
-from trigram.query import Among, And, Content, Flagged, Line, Location, Node, Not, Row
+from trigram.query import Among, And, Content, Flagged, Line, Location, Node, Not, Or, Row
 from trigram.search import Stop
-from waypost.corpus.decoding import is_utf8
-from waypost.corpus.files import BINARY, SKIPPED, SUBMODULE, SYMLINK, UNREADABLE, key_of
+from waypost.corpus.files import BINARY, RECODED, SKIPPED, SUBMODULE, SYMLINK, UNREADABLE
 from waypost.corpus.rows import RowMaker
 from waypost.planner.answers import Answer, Degraded, Matched, Result, Returned, Skipped
 from waypost.planner.coverage import DEADLINE, report
@@ -48,8 +46,8 @@ _GONE = "the folder cannot be listed, so it may have changed since it was indexe
 # A NUL past the first 8,000 bytes leaves a file in the index, with any UTF-16 in it unseen.
 _PARTLY_BINARY = Content(Pattern.literal("\0", case_sensitive=True), shown=False)
 
-# Only such a text can have come from a file that is not UTF-8.
-_NOT_ASCII = Content(Pattern.regex(r"[^\x00-\x7f]", case_sensitive=True), shown=False)
+# One encoding need not fit all of a file that is not UTF-8.
+_UNSURE = Or((Flagged(RECODED), _PARTLY_BINARY))
 
 
 class Named(Struct, frozen=True):
@@ -157,26 +155,8 @@ class Exhaustive:
 
         found = files(Flagged(SKIPPED | SYMLINK))
         if self._patterns and not self.plan.uses_symbols:
-            found |= files(And((self.plan.filters, _PARTLY_BINARY)))
-            suspects = files(And((self.plan.filters, _NOT_ASCII)))
-            found |= {at: suspects[at] for at in self._guessed(sorted(suspects))}
+            found |= files(And((self.plan.filters, _UNSURE)))
         return found
-
-    def _guessed(self, files: list[Location]) -> Iterator[Location]:
-        """Those that are not UTF-8, or may not be: one encoding need not fit all of a file."""
-        selection = self.plan.selection
-        for snapshot, own in groupby(files, lambda at: selection.owners[at[0]]):
-            originals = Originals(self.view, snapshot.record)
-            for at in own:
-                if self._stop.is_set():
-                    raise TimeoutError
-                table = selection.layers[at[0]].table
-                if (row := table.row(at[1])).key == key_of(table.text(at[1])):
-                    continue
-                with suppress(Unreadable):
-                    if is_utf8(originals.read(snapshot, row, b"")[0].raw):
-                        continue
-                yield at
 
     def _raw_matches(self, files: dict[Location, str]) -> Iterator[tuple[Result, list[Line]]]:
         selection = self.plan.selection

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from trigram.pattern import Pattern
 from trigram.query import Content, Line, Or, Row
 from trigram.search import Layer, Scope, Stop, stream
-from waypost.corpus.decoding import WIDE_MARKS, encoding_of
+from waypost.corpus.decoding import WIDE_MARKS, decode
 from waypost.corpus.files import EMPTY_KEY, is_binary
 from waypost.planner.snapshot import table_in_memory
 
@@ -107,8 +107,8 @@ def _may_hold(raw: bytes, pattern: Pattern, stop: Stop) -> bool:
 
 def _pieces(raw: bytes, patterns: Collection[Pattern], stop: Stop) -> Iterator[tuple[Piece, bytes]]:
     """Each with its text as the engine takes it."""
-    own = "utf-8" if is_binary(raw) else encoding_of(raw)  # as the index would read it
-    readings = [Reading(name) for name in dict.fromkeys((own, "utf-8")) if name != "utf-16"]
+    own = "utf-8" if is_binary(raw) else decode(raw).encoding  # as the index would read it
+    readings = [Reading(name) for name in dict.fromkeys((own, "utf-8")) if "utf-16" not in name]
     if not all(each.is_literal and each.source.isascii() for each in patterns):
         readings.append(Reading("latin-1"))
     whole = any(each.program.spans_lines for each in patterns)

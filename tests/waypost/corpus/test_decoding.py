@@ -7,13 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from waypost.corpus import history
-from waypost.corpus.decoding import in_utf8, patch_in_utf8
+from waypost.corpus.decoding import decode, patch_in_utf8
+from waypost.corpus.files import text_of
 
 COMMENTS = {
     "shift_jis": "設定ファイルを読み込んで、結果を表示する",
-    "euc_jp": "接続に失敗した場合は、もう一度試します",
+    "euc_jp": "接続に失敗した場合は、もう一度試します。それでも駄目なら、エラーを返して終わります",
     "gbk": "读取配置文件并检查用户的权限",
-    "big5": "讀取設定檔並檢查使用者的權限",
     "euc_kr": "설정 파일을 읽고 사용자 권한을 확인합니다",
     "koi8_r": "Читаем файл настроек и проверяем права",
     "cp1251": "Если соединение разорвано, повторяем запрос",
@@ -45,16 +45,32 @@ def test_a_comment_is_found_in_every_encoding(waypost, sources, committed, optio
 
 
 @given(st.text())
-def test_utf8_stays_as_it_is_even_beside_a_stray_byte(text):
-    raw = f"# coding: koi8-r\n{text}\n".encode()
-    assert in_utf8(raw) == raw
-    assert in_utf8(raw + b"\x92\n" + raw).startswith(raw)
+def test_utf8_stays_as_it_is_whatever_it_claims_to_be(text):
+    whole = f'<?xml version="1.0" encoding="koi8-r"?>\n{text}\n'
+    assert decode(whole.encode()) == (whole, "utf-8", False)
 
 
 @given(st.sampled_from([b"", b"\xff\xfe", b"\xfe\xff", b"\xef\xbb\xbf"]), st.binary())
 def test_any_bytes_become_utf8(mark, raw):
-    assert in_utf8(once := in_utf8(b"a" + mark + raw)) == once
-    in_utf8(mark + raw).decode()
+    text = text_of(mark + raw)
+    assert text.decode().encode() == text
+
+
+def test_a_miss_that_a_wrong_guess_may_cause_is_explained(waypost, sources):
+    def explained(query):
+        gaps = waypost.search(query)["coverage"]["degraded"]
+        return [gap["message"].rpartition(": ")[2] for gap in gaps]
+
+    big5 = "# 讀取設定檔\n".encode("big5")
+    sure = {"crlf": "größe\r\n", "wide": "größe".encode("utf-16")}
+    waypost.index(code := sources.repository("code", {"a.py": big5} | sure))
+    assert explained("設定") == ["code:a.py"]
+    assert explained("settings") == explained("設定 -path:a.py") == []
+    code.commit({"b.py": big5, "crlf2": sure["crlf"]})  # both are stored already
+    waypost.index(code)
+    code.write({"c.py": "größe\n".encode() + b"\xff\x81"})
+    assert explained("設定") == ["code:a.py and 2 more"]
+    assert waypost.search("größe path:c.py", "--exhaustive")["results"]
 
 
 def test_an_exhaustive_search_does_not_depend_on_the_guess(waypost, sources):

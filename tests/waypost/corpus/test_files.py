@@ -17,7 +17,6 @@ SAVED = {
     "utf-16-be-crlf": ("\ufeff" + TEXT.replace("\n", "\r\n")).encode("utf-16-be"),
     "utf-32-le": ("\ufeff" + TEXT).encode("utf-32-le"),
     "utf-32-be": ("\ufeff" + TEXT).encode("utf-32-be"),
-    "stray-byte": TEXT.encode() + b"caf\xe9 noir\n",
     "crlf": TEXT.replace("\n", "\r\n").encode(),
     "cr": TEXT.replace("\n", "\r").encode(),
     "no-last-newline": TEXT.rstrip().encode(),

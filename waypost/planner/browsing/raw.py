@@ -8,7 +8,7 @@ from typing import BinaryIO, NamedTuple
 
 from trigram.table import Row
 from waypost.corpus import history
-from waypost.corpus.decoding import is_utf8
+from waypost.corpus.decoding import decode
 from waypost.corpus.files import (
     BINARY,
     NO_CONTENT,
@@ -36,7 +36,8 @@ class Raw(NamedTuple):
         if is_binary(head):
             return cls("application/octet-stream", pieces)
         lines = head.rstrip(_NOT_ASCII) if len(head) >= SNIFFED_BYTES else head
-        return cls("text/plain; charset=utf-8" if is_utf8(lines) else "text/plain", pieces)
+        is_utf8 = decode(lines)[1:] == ("utf-8", False)
+        return cls("text/plain; charset=utf-8" if is_utf8 else "text/plain", pieces)
 
 
 def raw_file(view: View, spot: Spot) -> Raw:
