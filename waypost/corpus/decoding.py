@@ -25,8 +25,11 @@ def decode(raw: bytes) -> Decoded:
     if raw.isascii():  # nothing to decode, and the library is slow to import
         return Decoded(raw.decode(), "utf-8", False)
 
+    from logging import getLogger
+
     from bs4 import UnicodeDammit
 
+    getLogger(UnicodeDammit.__module__).disabled = True  # its warning names no file
     read = UnicodeDammit(raw, user_encodings=["utf-8"], exclude_encodings=_UNLIKELY)
     encoding = read.original_encoding or "utf-8"
     sure = encoding.startswith("utf-") and not read.contains_replacement_characters
