@@ -1,7 +1,6 @@
 """The families that a worker has copied and mapped."""
 
 import logging
-import shutil
 import time
 from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -11,6 +10,7 @@ from threading import Lock
 from waypost.cluster.copies import Copies
 from waypost.cluster.roster import Roster
 from waypost.corpus.data import Family
+from waypost.corpus.disk import delete_folder
 from waypost.corpus.manifest import Catalogue, Manifest
 from waypost.corpus.source import mirror_folder
 
@@ -85,7 +85,7 @@ class Holdings:
         data, catalogue = self._copies.data, self._copies.last_catalogue
         if catalogue is not self._mirrored and (mirrors := set(data.root.glob("mirrors/*"))):
             for folder in mirrors - {mirror_folder(data, name) for name in catalogue.homes()}:
-                shutil.rmtree(folder, ignore_errors=True)
+                delete_folder(folder)
         self._mirrored = catalogue
         kept: dict[str, tuple[str, Manifest]] = {}
         for (id, name), copy in held.items():

@@ -6,12 +6,6 @@ from typing import NamedTuple
 
 WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)  # UTF-32-LE's too
 
-# Each is rare in source code, and would often be taken for a name with an accent in Windows-1252.
-_UNLIKELY = (
-    *("big5", "johab", "viscii", "cp737", "ibm852", "ibm855", "ibm862", "ibm865", "windows-1257"),
-    *("windows-1258", "maccentraleurope", "mac-cyrillic"),
-    *(f"iso-8859-{part}" for part in (2, 3, 4, 10, 13, 16)),
-)
 _NAMES_IN_PATCH = re.compile(rb"^((?:diff |rename |copy |--- .*\n\+\+\+ ).*)", re.MULTILINE)
 
 
@@ -25,12 +19,9 @@ def decode(raw: bytes) -> Decoded:
     if raw.isascii():  # nothing to decode, and the library is slow to import
         return Decoded(raw.decode(), "utf-8", False)
 
-    from logging import getLogger
+    from waypost.corpus.charsets import Reading
 
-    from bs4 import UnicodeDammit
-
-    getLogger(UnicodeDammit.__module__).disabled = True  # its warning names no file
-    read = UnicodeDammit(raw, user_encodings=["utf-8"], exclude_encodings=_UNLIKELY)
+    read = Reading(raw, user_encodings=["utf-8"])
     encoding = read.original_encoding or "utf-8"
     sure = encoding.startswith("utf-") and not read.contains_replacement_characters
     return Decoded(read.unicode_markup or "", encoding, not sure)

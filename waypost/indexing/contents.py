@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from trigram.segment import Segment
-from trigram.table import Kept, Row, Table, write_table
+from trigram.table import Kept, Row, write_table
 from waypost.corpus.manifest import Manifest, Repository
 from waypost.indexing.publish import FamilyEdit
 
@@ -29,14 +29,13 @@ class Contents:
         """With `blank`, forgets all that can be made again from the sources, without reading it."""
         self._edit = edit
         self.segments: Mapping[str, Segment] = {}
-        self.table: Table | None = None
         self.repositories: dict[str, Stored] = {}
         self._manifest = Manifest() if blank else edit.manifest
         for repository in edit.manifest.repositories if blank else ():
             self.repositories[repository.name] = Stored(repository.bare(), {})
         if edit.entry and not blank:
             family = edit.data.family(edit.family, edit.manifest)
-            self.segments, self.table = family.segments, family.table
+            self.segments = family.segments
             for repository in edit.manifest.repositories:
                 rows = {
                     rev.name: Kept(family.table, rev.collection) for rev in repository.revisions

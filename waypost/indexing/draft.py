@@ -102,7 +102,7 @@ class Draft:
         if self._listed and kept:
             differences = _differences(entries, kept)
             kept, entries = ({}, entries) if _relabels(differences) else (kept, differences)
-        changed = _rows(entries, kept, self._earlier, intake)
+        changed = _rows(entries, kept, self._earlier, intake, self._source)
         whole: list[Row] | Kept = list(_by_path(changed).values())
         if isinstance(kept, _KeptRows) and kept:
             whole = _with(kept.kept, {r.path: None if r.flags & DELETED else r for r in changed})
@@ -116,7 +116,8 @@ class Draft:
                 continue
             files = len(default)
             if name != self._default:
-                collections[name] = rows = _rows(self._entries[name], default, default, intake)
+                rows = _rows(self._entries[name], default, default, intake, self._source)
+                collections[name] = rows
                 files += sum(-1 if row.flags & DELETED else row.path not in default for row in rows)
                 touched.append(rows)
             if repository.kind == "folder":
@@ -183,7 +184,11 @@ def _differences(listing: list[Entry], rows: Mapping[str, Row]) -> list[Entry]:
 
 
 def _rows(
-    entries: list[Entry], base: Mapping[str, Row], earlier: Mapping[str, Row], intake: Intake
+    entries: list[Entry],
+    base: Mapping[str, Row],
+    earlier: Mapping[str, Row],
+    intake: Intake,
+    source: Source,
 ) -> list[Row]:
     attributes = {entry.path: entry for entry in entries if entry.path.endswith(ATTRIBUTES_FILE)}
 
@@ -193,13 +198,8 @@ def _rows(
 
     maker = RowMaker(read)
     return [
-        maker.row(
-            entry.path,
-            entry.key,
-            entry.flags if entry.flags & NO_CONTENT else intake.flags(entry.key),
-            earlier.get(entry.path),
-        )
-        for entry in entries
+        maker.row(entry.path, entry.key, flags, earlier.get(entry.path))
+        for entry, flags in zip(entries, intake.flags(entries, source), strict=True)
     ]
 
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from waypost.config import Config, ConfigError, Host, Hosted
 from waypost.corpus.data import DataFolder
+from waypost.corpus.disk import delete_folder
 from waypost.corpus.ledger import published, records_of
 from waypost.corpus.logins import login_for
 from waypost.corpus.manifest import Repository
@@ -105,7 +106,7 @@ def drop_mirrors(data: DataFolder, names: Iterable[str]) -> None:
     for name in names:
         if mirror_folder(data, name).exists():
             with mirror_lock(data, name):
-                shutil.rmtree(mirror_folder(data, name), ignore_errors=True)
+                delete_folder(mirror_folder(data, name))
 
 
 def sweep_mirrors(data: DataFolder) -> None:

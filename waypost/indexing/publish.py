@@ -162,10 +162,12 @@ class FamilyEdit:
         """Makes a manifest and its files durable."""
         if not manifest.repositories:
             return None, Manifest()
-        spare = self.manifest.spare
-        if not spare or manifest.bare() != self.manifest.bare():
+        spare, bare, held = self.manifest.spare, msgspec.json.encode(manifest.bare()), None
+        with suppress(OSError):
+            held = (self.folder / spare).read_bytes()
+        if held != bare:
             with self.create(".spare") as (spare, file):
-                file.write(msgspec.json.encode(manifest.bare()))
+                file.write(bare)
         manifest = replace(manifest, spare=spare)
         before = self.manifest.files() | ({self.entry.manifest} if self.entry else set())
         retired = tuple(sorted(before - manifest.files()))

@@ -215,7 +215,7 @@ def _update(
     contents = Contents(edit, blank=rebuild)
     waiting = published(edit.data, [WAITING])
     drafts = []
-    with Intake(edit, contents.segments, contents.table) as intake:
+    with Intake(edit, contents.segments) as intake:
         for job in jobs:
             target = job.target
             previous = contents.repositories.get(target.name)

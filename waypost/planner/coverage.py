@@ -1,5 +1,6 @@
 """Says what an answer covered, and everything that it did not."""
 
+import re
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -33,6 +34,7 @@ _STILL_COMPLETE = frozenset(
 )
 
 DEADLINE = Degraded("deadline", "the search was stopped early; narrow it, or allow it more time")
+_BEYOND_ASCII = re.compile(r"[^\x00-\x7f]|\\[xpP23]")  # also as a regex may name it
 _UNCOUNTED = "no worker could count the files that were skipped in these; try again shortly"
 
 
@@ -64,7 +66,7 @@ def report(
     degraded = [*plan.gaps, *facts.gaps, *(facts.symbol_gaps if plan.uses_symbols else ())]
     if uncounted and not lacks_shard(plan.gaps):
         degraded.append(replace(uncounted[0], reason="uncounted", message=_UNCOUNTED))
-    if not plan.query.source.isascii():
+    if _BEYOND_ASCII.search(plan.query.source):
         degraded += _guesses(plan)
     degraded += view.access.gaps if view.access else ()
     if absent := view.unindexed:

@@ -17,9 +17,9 @@ _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 _ESCAPE = re.compile(r"\\(?:[pPx]\{[^}]*\}|[pP].|x..|.)|\(\?(?:P?<\w+>|[-imsU]+)")
 _REGEX_LOOKS = re.compile(r"\.[*+?]|\\[bdsw.(]|\w\||^\^|\$$|\[\w-\w|\{\d+(,\d*)?\}")
 
-# Compiling takes time by the character, but far more for a counted repeat or a Unicode class.
+# Compiling takes time by the character, but far more for a counted repeat or for Unicode.
 _QUICK_CHARACTERS = 80
-_COSTLY = re.compile(r"\{|\\[pP]")
+_COSTLY = re.compile(r"\{|\\[pP]|[^\x00-\x7f]")
 
 
 def text_pattern(query: Query, term: Text) -> Pattern:

@@ -56,6 +56,13 @@ def test_any_bytes_become_utf8(mark, raw):
     assert text.decode().encode() == text
 
 
+@pytest.mark.parametrize("claim", ["utf-16", "UTF-16LE", "cp037", "unicode_escape", "hex", "?"])
+def test_no_declaration_changes_ascii(claim):
+    for padding in "", " ":
+        text = f'<?xml version="1.0" encoding="{claim}"?>\n<a>needle café \\ud800</a>\n{padding}'
+        assert decode(text.encode("cp1252"))[::2] == (text, True)
+
+
 def test_a_miss_that_a_wrong_guess_may_cause_is_explained(waypost, sources):
     def explained(query):
         gaps = waypost.search(query)["coverage"]["degraded"]
@@ -64,7 +71,9 @@ def test_a_miss_that_a_wrong_guess_may_cause_is_explained(waypost, sources):
     big5 = "# 讀取設定檔\n".encode("big5")
     sure = {"crlf": "größe\r\n", "wide": "größe".encode("utf-16")}
     waypost.index(code := sources.repository("code", {"a.py": big5} | sure))
-    assert explained("設定") == ["code:a.py"]
+    assert explained("設定") == explained(r"/\p{Han}/") == ["code:a.py"]
+    code.commit({"crlf": None})
+    waypost.index(code)
     assert explained("settings") == explained("設定 -path:a.py") == []
     code.commit({"b.py": big5, "crlf2": sure["crlf"]})  # both are stored already
     waypost.index(code)

@@ -138,6 +138,15 @@ def test_a_lost_manifest_costs_no_source_setting_or_uploaded_index(waypost, sour
     assert [waypost.answer(*each)["results"] for each in asked] == before
 
 
+def test_a_damaged_spare_is_written_again(waypost, code):
+    waypost.index(code)
+    for kind in "spare", "manifest":
+        for path in waypost.data.glob(f"families/*/*.{kind}"):
+            path.write_text("{")
+        assert "lost" not in waypost.index("code", "--rebuild").err
+    assert waypost.paths("alpha") == ["a.py"]
+
+
 def test_without_its_spare_a_lost_manifests_repositories_are_named(waypost, sources, code):
     waypost.index(code, sources.folder("other", {"a": "alpha"}))
     for path in waypost.data.glob("families/*/*"):

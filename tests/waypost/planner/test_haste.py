@@ -60,7 +60,7 @@ def test_a_quick_question_gets_its_usual_answer(service, eventually, query):
 
 def test_what_may_take_long_is_left_to_a_thread(service, eventually):
     settle(service, eventually)
-    for query in "repo:pay retry", "callers:retry", "/r{999}/", r"/\pL/", "x" * 999:
+    for query in "repo:pay retry", "callers:retry", "/r{999}/", r"/\pL/", "/[ā-ῼ]/", "x" * 999:
         assert in_haste(service, query) is None
     assert in_haste(service, "retry", Page(limit=10_000)) is None
 
