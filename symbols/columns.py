@@ -16,6 +16,7 @@ from symbols.packages import ecosystem
 from symbols.places import Read
 from symbols.syntax.linking import Linker, Source, Use
 from symbols.syntax.model import (
+    CALL,
     LABEL,
     LOCAL,
     MEMBER,
@@ -117,6 +118,15 @@ def _bindings(grammar: str, parsed: ParsedFile) -> Columns:
             words[name] += item.local, item.module, item.name
     keys = {item.local: key_of(item.local, *words[item.local]) >> 32 for item in imports}
     return np.array([keys.get(name, 0) for name in parsed.references.names], np.int64)
+
+
+def local_uses(parsed: ParsedFile) -> Columns:
+    """For each: the line and column of what binds it, its own span, and whether it is a call."""
+    found = parsed.references
+    rows = np.flatnonzero((found.binding >= 0) & (found.binding != np.arange(len(found))))
+    bound = found.line[found.binding[rows]], found.column[found.binding[rows]]
+    own = found.line[rows], found.column[rows], found.end_column[rows], found.flags[rows] & CALL
+    return np.array([*bound, *own], np.int64)
 
 
 def groups(uses: Columns, shared: int, first: int = 0) -> Columns:

@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 
 from symbols import run_file
-from symbols.following import Follower, known_as, row_at, span_of
+from symbols.following import Follower, known_as
 from symbols.model import Evidence, Link, Site, Span, Symbol
 from symbols.places import Places
 from symbols.project import PlacedRun, Project
 from symbols.run_file import Mark
 from symbols.sites import site
-from symbols.syntax.model import CALL
 
 
 def local_uses(follower: Follower, symbol: Symbol) -> list[Site]:
@@ -40,12 +39,11 @@ def local_uses(follower: Follower, symbol: Symbol) -> list[Site]:
 
 def _bound(project: Project, symbol: Symbol) -> dict[Span, bool]:
     """The names that syntax binds to it, and whether each is called."""
-    parsed = project.parsed(symbol.path)
-    if parsed is None or (own := row_at(parsed, symbol.span.line, symbol.span.column)) is None:
-        return {}
-    rows = (parsed.references.binding == own).nonzero()[0].tolist()
-    flags = parsed.references.flags
-    return {span_of(parsed, row): bool(flags[row] & CALL) for row in rows if row != own}
+    return {
+        Span(*span): bool(called)
+        for column, *span, called in project.locals(symbol.path, symbol.span.line)
+        if column == symbol.span.column
+    }
 
 
 def _indexed(follower: Follower, run: PlacedRun, mark: Mark, symbol: Symbol) -> Iterator[Site]:

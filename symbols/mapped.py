@@ -30,7 +30,7 @@ from symbols.opened import kept_while_present
 from symbols.stopping import QUICK_ROWS, may_take_long
 
 MAGIC = b"WAYTABLE"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FOOTER = struct.Struct("<II8s")
 
 Row = tuple[Any, ...]

@@ -129,6 +129,14 @@ class Project:
         found = unstored(self.tree, path)
         return found.parsed if found else None
 
+    def locals(self, path: str, line: int) -> list[Row]:
+        """The uses of what is bound on a line: that column, their span, and whether each calls."""
+        source = self.source(path)
+        if self.shelf and source is not None:
+            return self.shelf.locals(source, line)
+        found = unstored(self.tree, path)
+        return found.locals(line) if found else []
+
     def definition(self, path: str, name: int, line: int, column: int) -> Defined | None:
         source = self.source(path)
         if self.shelf and source is not None:

@@ -85,6 +85,9 @@ class Shelf:
         path, number = self._stored(source)
         return syntax_file.read_definition(path, number, name, line, column)
 
+    def locals(self, source: int, line: int) -> list[Row]:
+        return syntax_file.read_locals(*self._stored(source), line)
+
     def scope(self, source: int) -> Scope:
         return syntax_file.read_scope(*self._stored(source))
 

@@ -6,6 +6,7 @@ numbered from 0. A `name` is `key_of` a spelling. Its database is for routing, r
     sources      source, key, blob, grammar, package
     imports      source, key               what `packages.wanted` gives for it
     renames      source, name, record      as `analysis.renames` gives them
+    locals       source, ...               as `columns.local_uses` gives them
     definitions  source, name, line, ...   in the order of the mapped table
     uses         name, source, ...         as in `Analysis.uses`, sorted
 
@@ -15,6 +16,7 @@ Lookups read its mapped tables, whose facts hold the version of the extractor:
     scopes       (by source)               its `Scope`
     definitions  name  source, line, col   a `Defined`
     renames      name  source              an `Import`
+    locals       source << 32 | bound_line, and the other columns of `locals`
     groups       name  source, flags, alias, receiver, binding, digest, and `Places`
     places                                 line, col, end_col, enclosing
 """
@@ -64,6 +66,10 @@ def read_definition(path: Path, source: int, name: int, line: int, column: int) 
 def read_renames(path: Path, name: int) -> list[tuple[int, Import]]:
     table = tables_of(path)["renames"]
     return [(table.row(n)[0], _DECODE_IMPORT(table.text(n))) for n in table.numbers(name)]
+
+
+def read_locals(path: Path, source: int, line: int) -> list[Row]:
+    return tables_of(path)["locals"][source << 32 | line]
 
 
 def read_groups(path: Path, name: int) -> Iterator[Row]:

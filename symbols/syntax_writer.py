@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from symbols import database
 from symbols.analysis import parsed_or_empty
-from symbols.columns import WAY_COLUMNS, Columns, analyse, pack
+from symbols.columns import WAY_COLUMNS, Columns, analyse, local_uses, pack
 from symbols.database import Connection
 from symbols.keys import key_of, source_key
 from symbols.mapped import Mapped, Row, tables_of
@@ -52,6 +52,7 @@ _WITH_TEXTS = {
 class _Chunk(Struct):
     rows: dict[str, list[Row]]
     uses: Columns
+    locals: Columns
     failures: list[Failure]
 
 
@@ -67,6 +68,7 @@ def write_syntax(out: Path, items: Iterable[Item], workers: int | None = None) -
             for table, rows in chunk.rows.items():
                 database.append(connection, table, rows)
             database.append_columns(connection, "uses", list(chunk.uses))
+            database.append_columns(connection, "out.locals", list(chunk.locals))
             failures += chunk.failures
         _finish(connection)
     return failures
@@ -81,7 +83,7 @@ def merge_syntax(out: Path, paths: Sequence[Path], live: Collection[bytes]) -> N
         for path in filter(_is_current, paths):
             database.attach(connection, path, "old")
             connection.execute(_KEEP)
-            for table in ("sources", "imports", "renames"):
+            for table in ("sources", "imports", "renames", "locals"):
                 connection.execute(_COPY.format(into=f"out.{table}", table=table) + "ORDER BY new")
             connection.execute(_COPY.format(into="uses", table="uses"))
             _copy_texts(connection, path)
@@ -167,7 +169,7 @@ def _analyse(items: list[tuple[int, Item]]) -> _Chunk:
     imports: list[Row] = []
     renames: list[Row] = []
     definitions: list[Row] = []
-    uses, failures = [], []
+    uses, locals_, failures = [], [], []
     for source, (blob, grammar, text) in items:
         parsed, fault = parsed_or_empty(grammar, text)
         if fault:
@@ -184,6 +186,7 @@ def _analyse(items: list[tuple[int, Item]]) -> _Chunk:
             for d in analysis.definitions
         ]  # fmt: skip
         uses.append(np.insert(analysis.uses, 0, source, axis=0))
+        locals_.append(np.insert(local_uses(parsed), 0, source, axis=0))
     rows = {
         "out.sources": sources,
         "mapped.scopes": scopes,
@@ -192,4 +195,4 @@ def _analyse(items: list[tuple[int, Item]]) -> _Chunk:
         "out.renames": renames,
         "definitions": definitions,
     }
-    return _Chunk(rows, np.concatenate(uses, axis=1), failures)
+    return _Chunk(rows, np.concatenate(uses, axis=1), np.concatenate(locals_, axis=1), failures)

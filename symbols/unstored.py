@@ -4,6 +4,7 @@ import threading
 from collections import OrderedDict, defaultdict
 
 from symbols.analysis import Defined, Scope, parsed_or_empty
+from symbols.mapped import Row
 from symbols.model import Tree
 from symbols.shelf import Groups
 from symbols.stopping import QUICK_ROWS, in_time, may_take_long
@@ -24,6 +25,13 @@ class Unstored:
         analysis = analyse(grammar, self.parsed)
         self.scope, self.definitions = analysis.scope, analysis.definitions
         self.uses, self.renames = Grouped(analysis.uses), analysis.renames
+
+    def locals(self, line: int) -> list[Row]:
+        from symbols.columns import local_uses
+
+        may_take_long()
+        uses = local_uses(self.parsed)
+        return list(zip(*uses[1:, uses[0] == line].tolist(), strict=True))
 
 
 def unstored(tree: Tree, path: str) -> Unstored | None:

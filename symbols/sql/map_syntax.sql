@@ -12,3 +12,7 @@ CREATE TABLE mapped.places AS SELECT line, col, end_col, enclosing FROM out.uses
 
 CREATE TABLE mapped.renames AS
 SELECT name AS key, source, record AS text FROM out.renames ORDER BY ALL;
+
+CREATE TABLE mapped.locals AS
+SELECT source::BIGINT << 32 | bound_line AS key, * EXCLUDE (source, bound_line)
+FROM out.locals ORDER BY ALL;

@@ -3,6 +3,10 @@
 CREATE TABLE out.sources (source INTEGER, key BIGINT, blob BLOB, grammar VARCHAR, package VARCHAR);
 CREATE TABLE out.imports (source INTEGER, key BIGINT);
 CREATE TABLE out.renames (source INTEGER, name BIGINT, record BLOB);
+CREATE TABLE out.locals (
+    source INTEGER, bound_line INTEGER, bound_col INTEGER,
+    line INTEGER, col INTEGER, end_col INTEGER, called UTINYINT
+);
 
 CREATE TABLE mapped.scopes (text BLOB);
 CREATE TABLE mapped.parses (text BLOB);

@@ -68,7 +68,7 @@ class Relatives:
     def __init__(self, links: Links, symbol: model.Symbol, stop: Stop | None) -> None:
         self.links, self.symbol, self._stop = links, symbol, stop
         self.stopped = False
-        self._is_test: Callable[[model.Tree, str], bool] = cache(_is_test)
+        self._is_test: Callable[..., bool] = cache(_is_test)
 
     def sites(self, relation: str) -> model.Sites:
         navigator = self.links.navigator
