@@ -14,7 +14,7 @@ from trigram.judge cimport LONGEST_SLICE, Judge, Match, decide, foresee, score_o
 from trigram.machine cimport *
 from trigram.matcher cimport Stretch
 from trigram.order cimport Ranking, hit_slot, most_promising, rank
-from trigram.pool cimport seats, share
+from trigram.pool cimport Job, offer, recall, seats, share
 from trigram.prune cimport prune
 from trigram.rows cimport Table, compare, decode
 from trigram.scope cimport File, Files, Scope, path_of
@@ -29,6 +29,10 @@ cdef enum:
 
 # A search that was stopped still gets this long to show the lines of what it found.
 cdef double GRACE_SECONDS = 0.01
+
+cdef struct Wanted:
+    size_t offset, limit, lines
+    bint best_lines, count, fold
 
 cdef struct Round:
     Match* matches  # those with one text are neighbours
@@ -62,6 +66,14 @@ cdef bint judge_slice(void* context, int seat) noexcept nogil:
     return end < round.count
 
 
+cdef bint fill_once(void* hunt, int seat) noexcept nogil:
+    """A whole page, as the only slice of a job."""
+    if not fetch_add(&(<Hunt>hunt).claims, 1):
+        (<Hunt>hunt).stop.alarm.deadline = now() + (<Hunt>hunt).seconds_left
+        (<Hunt>hunt).fill()
+    return False
+
+
 @cython.final
 cdef class Hunt:
     cdef Tree tree
@@ -76,6 +88,12 @@ cdef class Hunt:
     cdef Ranking ranking
     cdef size_t queued  # matches after `ranking.count` that wait for the next round
     cdef list spare_excerpts
+    cdef Wanted wanted
+    cdef Excerpts excerpts
+    cdef size_t* gathered  # how many lines each hit of the page has
+    cdef Job job
+    cdef size_t claims  # on that job
+    cdef double seconds_left
 
     def __init__(self, Scope scope not None, query, boosts, Stop stop):
         cdef int seat
@@ -235,32 +253,56 @@ cdef class Hunt:
             file.flags, score_of(match.rank), match.lines, lines, [],
         )
 
+    cdef void fill(self) noexcept nogil:
+        """Find the page and its lines."""
+        cdef Wanted wanted = self.wanted
+        cdef const Match* match
+        cdef size_t i, lines, end = wanted.offset + wanted.limit
+        self.run(end + 1, wanted.count, wanted.fold)
+        if self.watch.state == STOPPED and not is_brief(&self.watch):
+            self.grace.deadline = now() + GRACE_SECONDS
+            self.excerpts.watch.alarm = &self.grace
+        for i in range(wanted.offset, min(end, self.ranking.hit_count) if wanted.lines else 0):
+            match = self.ranking.matches + self.ranking.hits[i]
+            self.excerpts.open(match)
+            if wanted.best_lines and match.lines > wanted.lines and popcount(match.shown) > 1:
+                lines = self.excerpts.gather_best(match, wanted.lines)
+            else:
+                lines = self.excerpts.gather(min(wanted.lines, <size_t>match.lines), True)
+            self.gathered[i - wanted.offset] = lines
+        self.adopt(&self.excerpts.watch)
+
+    cdef fill_after_pause(self):
+        self.seconds_left = self.stop.alarm.deadline - now()
+        self.job = Job(fill_once, <void*>self, self.seat_count, 0, NULL)
+        offer(&self.job)
+        try:
+            self.stop.pause()
+        finally:
+            with nogil:
+                recall(&self.job)
+        self.stop.alarm.deadline = now() + self.seconds_left
+
     def page(
         self, size_t offset, size_t limit, size_t lines, bint best_lines, bint count, bint fold,
         bint tally,
     ):
         cdef Ranking* ranking = &self.ranking
-        cdef Excerpts excerpts = self.new_excerpts(True)
         cdef size_t i, end, first = 0
-        cdef size_t* gathered = <size_t*>self.arena.need(min(limit, self.files.count) * 8)
-        cdef const Match* match
-        with nogil:
-            self.run(offset + limit + 1, count, fold)
-            end = min(offset + limit, ranking.hit_count)
-            if self.watch.state == STOPPED and not is_brief(&self.watch):
-                self.grace.deadline = now() + GRACE_SECONDS
-                excerpts.watch.alarm = &self.grace
-            for i in range(offset, end if lines else 0):
-                match = ranking.matches + ranking.hits[i]
-                excerpts.open(match)
-                if best_lines and match.lines > lines and popcount(match.shown) > 1:
-                    gathered[i - offset] = excerpts.gather_best(match, lines)
-                else:
-                    gathered[i - offset] = excerpts.gather(min(lines, <size_t>match.lines), True)
-            self.adopt(&excerpts.watch)
+        self.wanted = Wanted(offset, limit, lines, best_lines, count, fold)
+        self.excerpts = self.new_excerpts(True)
+        self.gathered = <size_t*>self.arena.need(min(limit, self.files.count) * 8)
+        if limit and self.stop is not None and self.stop.pause is not None:
+            self.fill_after_pause()
+        else:
+            with nogil:
+                self.fill()
+        end = min(offset + limit, ranking.hit_count)
         if self.watch.state != STOPPED or is_brief(&self.watch):
             raise_failure(&self.watch)
-        hits = [self.hit(i, excerpts.take(gathered[i - offset])) for i in range(offset, end)]
+        hits = [
+            self.hit(i, self.excerpts.take(self.gathered[i - offset])) for i in range(offset, end)
+        ]
         finished, more = self.watch.state == RUNNING, ranking.hit_count > offset + limit
         if more and not count:
             # Which other files were judged depends on how the index is laid out, and so on files

@@ -24,13 +24,6 @@ cdef extern from "<pthread.h>" nogil:
     int pthread_cond_wait(pthread_cond_t*, pthread_mutex_t*)
     int pthread_cond_broadcast(pthread_cond_t*)
 
-cdef struct Job:
-    Slice work
-    void* context
-    int seat_count
-    int helping
-    Job* next
-
 cdef pthread_mutex_t lock
 cdef pthread_cond_t posted, released
 cdef Job* queue
@@ -107,7 +100,7 @@ cdef void* help_forever(void* argument) noexcept nogil:
         pthread_cond_broadcast(&released)
 
 
-cdef void post(Job* job) noexcept nogil:
+cdef void post(Job* job, bint urgent) noexcept nogil:
     global started
     cdef pthread_t thread
     pthread_mutex_lock(&lock)
@@ -116,28 +109,26 @@ cdef void post(Job* job) noexcept nogil:
             break  # the caller can do it all
         pthread_detach(thread)
         started += 1
+    urgent |= queue != NULL
     append(job)
     pthread_mutex_unlock(&lock)
-    pthread_cond_broadcast(&posted)
+    if urgent:
+        pthread_cond_broadcast(&posted)
 
 
-cdef void share(Slice work, void* context, size_t slices, int seat_count) noexcept nogil:
-    """Run slices until none is left and every helper has finished its last."""
-    cdef Job job = Job(work, context, seat_count, 0, NULL)
-    cdef double until, began = now()
-    cdef size_t done = 0
-    # Slices are taken to last as long as the earlier ones.
-    while seat_count == 1 or (now() - began) * (slices - done) < patience * (done + 1):
-        if not work(context, 0):
-            return
-        done += 1
-    post(&job)
-    while work(context, 0):
+cdef void offer(Job* job) noexcept nogil:
+    """Leave a job to the helpers until `recall`. None is woken for it unless another waits too."""
+    post(job, False)
+
+
+cdef void recall(Job* job) noexcept nogil:
+    """Run the slices that are left, until every helper has finished its last."""
+    while job.work(job.context, 0):
         pass
     pthread_mutex_lock(&lock)
-    withdraw(&job)
+    withdraw(job)
     pthread_mutex_unlock(&lock)
-    until = now() + WAKE_SECONDS
+    cdef double until = now() + WAKE_SECONDS
     while peek(&job.helping) and now() < until:
         pass
     if peek(&job.helping):
@@ -145,6 +136,19 @@ cdef void share(Slice work, void* context, size_t slices, int seat_count) noexce
         while job.helping:
             pthread_cond_wait(&released, &lock)
         pthread_mutex_unlock(&lock)
+
+
+cdef void share(Slice work, void* context, size_t slices, int seat_count) noexcept nogil:
+    cdef Job job = Job(work, context, seat_count, 0, NULL)
+    cdef double began = now()
+    cdef size_t done = 0
+    # Slices are taken to last as long as the earlier ones.
+    while seat_count == 1 or (now() - began) * (slices - done) < patience * (done + 1):
+        if not work(context, 0):
+            return
+        done += 1
+    post(&job, True)
+    recall(&job)
 
 
 configure()

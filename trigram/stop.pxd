@@ -23,6 +23,7 @@ cdef enum:
 
 cdef class Stop:
     cdef Alarm alarm
+    cdef object pause
 
 
 cdef int raise_failure(const Watch* watch) except -1

@@ -11,11 +11,12 @@ cdef class Stop:
     """A deadline, counted from now, that another thread can also trip.
 
     Under a `brief` one a search returns no part of an answer. It raises TooSlow, and does so
-    beforehand if it can tell.
+    beforehand if it can tell. It calls `pause` once helpers may take it over, so that its caller
+    can attend to others; the time until it begins does not count.
     """
 
-    def __init__(self, seconds=None, *, bint brief=False):
-        self.alarm.brief = brief
+    def __init__(self, seconds=None, *, bint brief=False, pause=None):
+        self.alarm.brief, self.pause = brief, pause
         self.alarm.deadline = INFINITY if seconds is None else now() + seconds
 
     def set(self):

@@ -12,10 +12,10 @@ from msgspec.json import encode
 
 from waypost.access.asking import ask_as
 from waypost.access.limits import DEFAULT_CONCURRENT
-from waypost.planner.haste import in_haste
 from waypost.planner.search import Stop
 from waypost.planner.view import View
 from waypost.service import Service
+from web.attempts import in_haste
 from web.callers import caller_of
 
 T = TypeVar("T")
@@ -35,9 +35,11 @@ async def ask(request: Request, question: Callable[[View], T], stop: Stop | None
 
 
 async def ask_soon(request: Request, question: Callable[[View, Stop], T], seconds: float) -> T:
-    """For a question that may be tried in haste: see `waypost.planner.haste`."""
+    """For a question that may be tried in haste: see `web.attempts`."""
     stop, service, caller = Stop(seconds), request.app.state.service, caller_of(request.scope)
-    answer = in_haste(lambda brief: ask_as(service, caller, lambda view: question(view, brief)))
+    answer = await in_haste(
+        lambda brief: ask_as(service, caller, lambda view: question(view, brief))
+    )
     if answer is None:
         return await ask(request, lambda view: question(view, stop), stop)
     return answer

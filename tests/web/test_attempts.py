@@ -1,16 +1,18 @@
 """A question tried in haste gives the usual answer or none, and never waits."""
 
+import asyncio
+
 import pytest
 
 from waypost.corpus.data import DataFolder
-from waypost.planner import haste
 from waypost.planner.search import Page, search
 from waypost.service import Service
+from web import attempts
 
 
 @pytest.fixture
 def checkout(sources, waypost, monkeypatch):
-    monkeypatch.setattr(haste, "_LONGEST_SECONDS", 600)  # so that load decides nothing
+    monkeypatch.setattr(attempts, "_LONGEST_SECONDS", 600)  # so that load decides nothing
     made = sources.repository("pay", {"pay.py": "def retry():\n    pass\n"})
     waypost.index(made, symbols="syntax")
     return made
@@ -22,12 +24,16 @@ def service(checkout, waypost):
         yield running
 
 
-def in_haste(service, query, page=None):
+async def attempt(service, query, page=None):
     def ask(stop):
         return service.ask(lambda view: search(view, query, page or Page(), stop))
 
-    answer = haste.in_haste(ask)
+    answer = await attempts.in_haste(ask)
     return answer and answer.results
+
+
+def in_haste(*arguments):
+    return asyncio.run(attempt(*arguments))
 
 
 def at_leisure(service, query):
@@ -56,6 +62,20 @@ def test_an_index_that_is_not_loaded_is_left_to_a_thread(service, eventually):
 )
 def test_a_quick_question_gets_its_usual_answer(service, eventually, query):
     settle(service, eventually, query)
+
+
+def test_questions_that_come_together_get_their_own_answers(service, eventually):
+    queries = ["retry", "/p.ss/", "nothing", "def"] * 50
+    settle(service, eventually)
+
+    async def together():
+        tasks = [asyncio.create_task(attempt(service, query)) for query in queries * 2]
+        await asyncio.sleep(0)
+        for task in tasks[len(queries) :]:  # each has paused, and may be with a helper
+            task.cancel()
+        return await asyncio.gather(*tasks[: len(queries)])
+
+    assert asyncio.run(together()) == [at_leisure(service, query) for query in queries]
 
 
 def test_what_may_take_long_is_left_to_a_thread(service, eventually):
