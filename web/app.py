@@ -10,6 +10,7 @@ from fastapi import FastAPI
 from waypost.corpus.data import DataFolder
 from waypost.service import Service
 from web import accounts, agents, api, exports, failures, impact, probes, sign_in, triggers
+from web.attempts import Attempts
 from web.guard import Guard
 from web.meter import Meter
 from web.metrics import Metrics
@@ -36,7 +37,7 @@ def create_app(service: Service | None = None) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False},  # they hold query text
     )
     app.openapi = cache(partial(_description, app))  # type: ignore[method-assign]
-    app.state.service, app.state.metrics = service, metrics
+    app.state.service, app.state.metrics, app.state.attempts = service, metrics, Attempts()
     app.add_middleware(Shortcut, app)
     app.add_middleware(Guard)
     app.add_middleware(Meter, service, metrics)

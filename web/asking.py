@@ -15,7 +15,7 @@ from waypost.access.limits import DEFAULT_CONCURRENT
 from waypost.planner.search import Stop
 from waypost.planner.view import View
 from waypost.service import Service
-from web.attempts import in_haste
+from web.attempts import Attempts
 from web.callers import caller_of
 
 T = TypeVar("T")
@@ -36,8 +36,9 @@ async def ask(request: Request, question: Callable[[View], T], stop: Stop | None
 
 async def ask_soon(request: Request, question: Callable[[View, Stop], T], seconds: float) -> T:
     """For a question that may be tried in haste: see `web.attempts`."""
+    attempts: Attempts = request.app.state.attempts
     stop, service, caller = Stop(seconds), request.app.state.service, caller_of(request.scope)
-    answer = await in_haste(
+    answer = await attempts.make(
         lambda brief: ask_as(service, caller, lambda view: question(view, brief))
     )
     if answer is None:

@@ -19,34 +19,54 @@ T = TypeVar("T")
 # As long as any thread may keep the GIL, so an attempt delays nobody more than a thread would.
 _LONGEST_SECONDS = 0.005
 
-# Those that have begun an attempt in their present turn.
-_BUSY: set[asyncio.AbstractEventLoop] = set()
 
+class Attempts:
+    """For one event loop."""
 
-async def in_haste(question: Callable[[Stop], T]) -> T | None:
-    """None if it needs more time. It must have no effect but its answer, and heed the `Stop`."""
+    def __init__(self) -> None:
+        self._begun = 0  # in this turn of the loop
+        self._were_several = False  # in the last turn that had any
+        self._idle: list[greenlet] = []  # a new one maps a stack, which takes as long as a search
 
-    def ask(pause: Callable[[], object] | None) -> T | None:
-        stop, was = Stop(_LONGEST_SECONDS, brief=True, pause=pause), IN_HASTE.set(True)
+    async def make(self, question: Callable[[Stop], T]) -> T | None:
+        """None if it needs more time. It must have no effect but its answer, and heed the stop."""
+        self._begun += 1
+        if self._begun == 1:
+            asyncio.get_running_loop().call_soon(self._end_turn)
+            if not self._were_several:  # a pause would only delay it
+                return _ask(question, None)
+        runner = self._idle.pop() if self._idle else greenlet(_run)
+        outcome: list[T | None] = runner.switch(question)
         try:
-            answer = question(stop)
-        except TooSlow:
-            return None
-        finally:
-            IN_HASTE.reset(was)
-        return None if stop.is_set() else answer
+            while not outcome:
+                await asyncio.sleep(0)
+                outcome = runner.switch()
+        except asyncio.CancelledError:
+            runner.throw()
+            raise
+        self._idle.append(runner)
+        return outcome.pop()
 
-    if (loop := asyncio.get_running_loop()) not in _BUSY:  # if it is alone, a pause only delays it
-        _BUSY.add(loop)
-        loop.call_soon(_BUSY.discard, loop)
-        return ask(None)
-    attempt = greenlet(ask)
+    def _end_turn(self) -> None:
+        self._were_several, self._begun = self._begun > 1, 0
+
+
+def _run(question: Callable[[Stop], T]) -> None:
+    """Hands back nothing for a pause, and else a list of the answer."""
+    loop = getcurrent().parent
+    assert loop is not None
+    while True:
+        outcome = [_ask(question, loop.switch)]
+        del question  # an idle runner keeps no request or answer alive
+        question = loop.switch(outcome)
+
+
+def _ask(question: Callable[[Stop], T], pause: Callable[[], object] | None) -> T | None:
+    stop, was = Stop(_LONGEST_SECONDS, brief=True, pause=pause), IN_HASTE.set(True)
     try:
-        answer: T | None = attempt.switch(getcurrent().switch)
-        while not attempt.dead:
-            await asyncio.sleep(0)
-            answer = attempt.switch()
+        answer = question(stop)
+    except TooSlow:
+        return None
     finally:
-        if not attempt.dead:  # the request was cancelled
-            attempt.throw()
-    return answer
+        IN_HASTE.reset(was)
+    return None if stop.is_set() else answer

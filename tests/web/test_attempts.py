@@ -24,16 +24,16 @@ def service(checkout, waypost):
         yield running
 
 
-async def attempt(service, query, page=None):
+async def attempt(maker, service, query, page=None):
     def ask(stop):
         return service.ask(lambda view: search(view, query, page or Page(), stop))
 
-    answer = await attempts.in_haste(ask)
+    answer = await maker.make(ask)
     return answer and answer.results
 
 
 def in_haste(*arguments):
-    return asyncio.run(attempt(*arguments))
+    return asyncio.run(attempt(attempts.Attempts(), *arguments))
 
 
 def at_leisure(service, query):
@@ -68,14 +68,15 @@ def test_questions_that_come_together_get_their_own_answers(service, eventually)
     queries = ["retry", "/p.ss/", "nothing", "def"] * 50
     settle(service, eventually)
 
-    async def together():
-        tasks = [asyncio.create_task(attempt(service, query)) for query in queries * 2]
+    async def together(maker):
+        tasks = [asyncio.create_task(attempt(maker, service, query)) for query in queries * 2]
         await asyncio.sleep(0)
         for task in tasks[len(queries) :]:  # each has paused, and may be with a helper
             task.cancel()
         return await asyncio.gather(*tasks[: len(queries)])
 
-    assert asyncio.run(together()) == [at_leisure(service, query) for query in queries]
+    maker, expected = attempts.Attempts(), [at_leisure(service, query) for query in queries]
+    assert asyncio.run(together(maker)) == asyncio.run(together(maker)) == expected
 
 
 def test_what_may_take_long_is_left_to_a_thread(service, eventually):
