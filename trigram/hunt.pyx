@@ -25,6 +25,7 @@ from trigram.query import Found, Hit, Tally
 
 cdef enum:
     LINES_AT_ONCE = 256  # in a stream
+    MANY = 4096  # files in a round; a search that needs more is likely to need most of them
     BRIEF_BLOCKS = 4096  # what a search under a brief stop may set out to count: about 1 ms
 
 # A search that was stopped still gets this long to show the lines of what it found.
@@ -174,10 +175,13 @@ cdef class Hunt:
         cdef u64 floor = 0
         cdef u64* best
         cdef u64* chosen = <u64*>self.arena.take(8 * self.files.words)
-        for seat in range(self.seat_count):
-            for i in range(self.tree.query.leaf_count):
-                self.judges[seat].cursors[i].skips = True
         while spend(&self.watch, FUEL):
+            if most > MANY and is_brief(&self.watch):
+                fail(&self.watch, STOPPED)
+                return
+            for seat in range(self.seat_count):
+                for i in range(self.tree.query.leaf_count):
+                    self.judges[seat].cursors[i].skips = most <= MANY
             best = <u64*>self.arena.take(most * sizeof(u64))
             if not best or not chosen:
                 fail(&self.watch, OUT_OF_MEMORY)

@@ -178,8 +178,8 @@ cdef inline u8 lower(u8 byte) noexcept nogil:
     return byte | (32 if <u8>(byte - 65) < 26 else 0)
 
 
-cdef size_t fold(const Piece* piece, u8* folded) noexcept nogil:
-    """Write the piece as it is indexed, between newlines, and return its size."""
+cdef size_t spell(const Piece* piece, u8* out) noexcept nogil:
+    """Write the piece between newlines, with `s` and `k` for exotic letters. Returns its size."""
     cdef const u8* text = piece.start
     cdef size_t i = 0, size = piece.size
     cdef int exotic
@@ -187,13 +187,12 @@ cdef size_t fold(const Piece* piece, u8* folded) noexcept nogil:
         size = 0
         while i < piece.size:
             exotic = exotic_size(text + i, text + piece.size)
-            folded[size] = lower(text[i]) if not exotic else c's' if exotic == 2 else c'k'
+            out[size] = text[i] if not exotic else c's' if exotic == 2 else c'k'
             size += 1
             i += max(exotic, 1)
     else:
-        for i in range(size):
-            folded[i] = lower(text[i])
-    folded[-1] = folded[size] = folded[size + 1] = NEWLINE
+        memcpy(out, text, size)
+    out[-1] = out[size] = out[size + 1] = NEWLINE
     return size
 
 
@@ -254,7 +253,7 @@ cdef class Run:
 
     cdef bint count(self, Workbench bench, Piece* pieces, u64* marks) noexcept nogil:
         cdef u8[1 + PIECE + OVERLAP + 2] room
-        cdef u8* folded = &room[1]
+        cdef u8* text = &room[1]
         cdef size_t index, i, size, block, distinct = 0
         cdef u32* cells = bench.cells
         cdef u32 pair, cell
@@ -262,10 +261,12 @@ cdef class Run:
             # The top byte tells pieces apart, so the table is cleared only when it wraps.
             if index % 255 == 0:
                 memset(bench.recent, 0, sizeof(bench.recent))
-            size, block = fold(pieces + index, folded), self.first_block % 64 + pieces[index].block
-            mark_text(folded, size, marks + block // 64 * MARKS, block % 64)
+            size, block = spell(pieces + index, text), self.first_block % 64 + pieces[index].block
+            mark_text(text, size, marks + block // 64 * MARKS, block % 64)
+            for i in range(size):
+                text[i] = lower(text[i])
             pieces[index].found = find_trigrams(
-                folded, size if pieces[index].closes else size - 2, bench.recent,
+                text, size if pieces[index].closes else size - 2, bench.recent,
                 <u32>(index % 255 + 1) << 24, cells,
             )
             for i in range(pieces[index].found):

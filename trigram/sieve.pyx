@@ -61,9 +61,9 @@ cdef int add_windows(Sieve* sieve, bytes factor, Arena arena) except -1:
     cdef size_t pairs
     memset(sets + size, 0xFF, 2 * sizeof(ByteSet))
     memcpy(sets, <char*>factor, len(factor))
+    marks_of(sets, size, &sieve.marks, &sieve.edges)
     for i in range(size):
         sets[i].words[1] = (sets[i].words[1] | (sets[i].words[1] & UPPER_CASE) << 32) & ~UPPER_CASE
-    marks_of(sets, size, &sieve.marks, &sieve.edges)
     sieve.trigrams = <u32*>arena.need((MOST_TRIGRAMS + 1) * sizeof(u32))
     wide = {}
     for i in range(max(size, 3) - 2):

@@ -146,7 +146,7 @@ def test_a_file_cut_short_while_in_use_is_named(original, tmp_path, name, keep):
 
 
 def test_a_newer_format_or_another_kind_of_file_is_refused(original):
-    with pytest.raises(CorruptIndex, match="format version 3"):
-        Segment.from_bytes(original[0][:-12] + struct.pack("<I", 3) + original[0][-8:])
+    with pytest.raises(CorruptIndex, match="format version 99"):
+        Segment.from_bytes(original[0][:-12] + struct.pack("<I", 99) + original[0][-8:])
     with pytest.raises(CorruptIndex, match="not this kind"):
         Segment.from_bytes(original[1])
