@@ -8,12 +8,12 @@ import re
 from contextlib import suppress
 from functools import lru_cache
 
-_NAME_AND_RANGE = re.compile(r"\s*(\w[\w.-]*)\s*(?:\[[^\]]*\])?[\s(]*([<>=!~][\w\s.*+,<>=!~-]*)")
+_NAME_AND_RANGE = re.compile(r"\s*(\w[\w.-]*)\s*(?:\[[^\]]*\])?[\s(]*([<>=!~][\w\s.*+,<>=!~-]*|)")
 _LONGEST_RANGE = 200
 
 
 def python_requirement(line: str) -> tuple[str, str] | None:
-    """The name and range in `werkzeug[watchdog] >= 3.1; os_name == "nt"`, if it has a range."""
+    """The name and range in `werkzeug[watchdog] >= 3.1; os_name == "nt"`. The range may be ""."""
     found = _NAME_AND_RANGE.match(line)
     return (found[1], "".join(found[2].partition(" --")[0].split())) if found else None
 

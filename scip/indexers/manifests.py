@@ -77,7 +77,10 @@ def cargo_manifest(sibling: Sibling) -> Manifest | None:
     return Manifest(
         _word(_at(cargo, "package.name")),
         _word(_at(cargo, "package.version"), _at(cargo, "workspace.package.version")),
-        requirements=tuple(_crates(_at(cargo, "dependencies"))),
+        requirements=(
+            *_crates(_at(cargo, "dependencies")),
+            *_replaced(_at(cargo, "patch.crates-io")),
+        ),
     )
 
 
@@ -115,7 +118,8 @@ def _pyproject(document: Any) -> Manifest | None:
         _word(_at(document, "project.version"), _at(tool, "poetry.version")),
         roots,
         _required(_at(document, "project.dependencies"))
-        + _ranges(_at(tool, "poetry.dependencies")),
+        + _ranges(_at(tool, "poetry.dependencies"))
+        + _replaced(_at(tool, "uv.sources")),
     )
 
 
@@ -172,6 +176,11 @@ def _required(listed: Any) -> Requirements:
 def _ranges(*tables: Any) -> Requirements:
     pairs = (pair for table in tables if isinstance(table, dict) for pair in table.items())
     return tuple((name, wanted) for name, wanted in pairs if isinstance(wanted, str))
+
+
+def _replaced(table: Any) -> Requirements:
+    """Packages that are taken from a path or a repository, whatever version that holds."""
+    return tuple((name, "*") for name in table) if isinstance(table, dict) else ()
 
 
 def _parsed(parse: Callable[[str], Any], text: str | None) -> Any:

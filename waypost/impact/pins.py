@@ -58,9 +58,7 @@ class Pins:
         is_unreleased = now != was or not _NUMBERS.fullmatch(now)
         for wanted in ranges:
             is_exact = _EXACT.fullmatch(wanted.strip())
-            later = [now] * bool(now and is_unreleased) + (
-                [] if is_exact else [*_after(now, wanted)]
-            )
+            later = [now] * bool(now and is_unreleased) + [*_after(now, wanted)]
             is_known = is_exact or _NUMBERS.match(now)
             if not (
                 is_known and all(excludes(wanted, v, python=system == "python") for v in later)

@@ -32,10 +32,15 @@ LIBRARY = {
     "package.json": '{"name": "pay", "version": "1.4.2"}',
     "Cargo.toml": '[package]\nname = "pay"\nversion = "1.4.2"\n',
 }
+UV_SOURCE = '[tool.uv.sources]\npay-kit = {path = "../pay"}'
 CASES = [
     *(("py", python(each), True) for each in ("==1.4.2", "==1.0", "<1.4", "<=1.4.2", "~=1.3.0")),
     *(("py", python(each), False) for each in ("", ">=1", "==1.*", "<2", "~=1.4.0", ">3,<4")),
     ("py", {"requirements.txt": "pay-kit==1.4.2  # why\n"}, True),
+    ("py", python("==1.5.0"), False),  # it may be the release that carries the change
+    ("py", {"requirements.txt": 'pay-kit==1.0; os_name=="nt"\npay-kit; os_name!="nt"'}, False),
+    ("py", pyproject("shop", 'dependencies = ["pay-kit==1"]', UV_SOURCE), False),
+    ("rs", cargo('"=1.4.2"\n[patch.crates-io]\npay = {path = "../pay"}'), False),
     ("py", {"README": "no manifest"}, False),
     *(("ts", npm(each), True) for each in ("1.4.2", "^0.9.0", "~1.3.0")),
     *(("ts", npm(each), False) for each in ("^1.0.0", "*", "workspace:*", "^0.9.0 || ^1.0.0")),

@@ -6,6 +6,7 @@ or twice, and the comment still ends on the newest commit.
 """
 
 import logging
+import re
 import time
 from collections.abc import Iterable
 from functools import partial
@@ -171,8 +172,12 @@ class Commenter:
             page = f"{address.rstrip('/')}/r/{quote(repo)}/-/impact?range={commits}"
             text += f" [See the impact on all that you may see]({page})."
         # Callers, tests, owners and coverage name repositories too, so the text itself is asked.
-        named = {name for name in access.globs if code(name).strip("` ") in text}
+        named = {name for name in access.globs if _holds(text, code(name).strip("` "))}
         return text, named, bool(found.changes) or not found.coverage.complete
+
+
+def _holds(text: str, name: str) -> bool:
+    return name in text and bool(re.search(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", text))
 
 
 def _named(errand: Errand) -> str:
