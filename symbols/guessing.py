@@ -25,8 +25,8 @@ MAX_TIE = 8
 # or finding references would take uses times definitions.
 _FEW_CANDIDATES = 24
 
-# Broken code can pass a name round in a circle.
-_MOST_RENAMES = 4
+# Broken code can pass a name round in a circle. Each way that a step may go counts as one.
+_MOST_RENAMES = 12
 
 _WORDS = re.compile(r"\w+")
 _MEMBER_KINDS = (Kind.METHOD, Kind.CONSTRUCTOR, Kind.PROPERTY, Kind.FIELD)
@@ -230,7 +230,7 @@ class Guesser:
         found: dict[object, Link] = {}
         if closeness > rival and closeness >= Closeness.PACKAGE:
             for candidate, project, item in (offered[number] for number in chosen):
-                for link in self.passed_on(project, candidate.path, item, renames + 1):
+                for link in self.passed_on(project, candidate.path, item, renames + len(chosen)):
                     found.setdefault(link.symbol.place, link)
         if not 1 < len(found) <= MAX_TIE:
             return tuple(found.values()) if len(found) == 1 else ()

@@ -8,16 +8,18 @@ import shutil
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from itertools import accumulate
 from pathlib import Path
 from typing import IO
+from zlib import crc32
 
 import msgspec
 import numpy as np
 from duckdb import DuckDBPyConnection as Connection
 from numpy.typing import NDArray
 
-from symbols.mapped import FOOTER, FORMAT_VERSION, MAGIC, Header, Stored
+from symbols.mapped import FOOTER, FORMAT_VERSION, MAGIC, PAGE, Header, Stored
 
 _ROWS_AT_ONCE = 200_000
 _TEXTS_AT_ONCE = 1_000
@@ -32,12 +34,18 @@ _TABLES = """
 def append_mapped(connection: Connection, path: Path, facts: object) -> None:
     """Add them to the end of a file, which DuckDB must have let go of."""
     tables = {}
-    with path.open("ab") as file:
+    with path.open("a+b") as file:
+        start = file.tell() // PAGE * PAGE
         for name, columns in connection.execute(_TABLES).fetchall():
             tables[name] = _write(connection, f"mapped.{name}", columns, file, path.parent)
             connection.execute(f"DROP TABLE mapped.{name}")
-        header = msgspec.json.encode(Header(msgspec.Raw(msgspec.json.encode(facts)), tables))
-        file.write(header + FOOTER.pack(len(header), FORMAT_VERSION, MAGIC))
+        summed = start, file.tell()
+        file.seek(start)
+        sums = [crc32(page) for page in iter(partial(file.read, PAGE), b"")]
+        encode = msgspec.json.encode
+        header = encode(Header(msgspec.Raw(encode(facts)), tables, summed))
+        file.write(np.array(sums, "<u4").tobytes() + header)
+        file.write(FOOTER.pack(crc32(header), len(header), FORMAT_VERSION, MAGIC))
 
 
 def batches(connection: Connection, table: str, columns: str) -> Iterator[NDArray[np.int64]]:

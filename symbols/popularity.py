@@ -122,6 +122,7 @@ def _rows(project: Project, table: Table) -> tuple[NDArray[np.uint64], NDArray[n
 
 
 def _columns(table: Table) -> tuple[NDArray[np.uint64], list[NDArray[np.integer]]]:
-    rows = np.frombuffer(table.packed, [("", f"<{code}") for code in table.stored.layout])
-    keys = np.repeat(np.asarray(table.keys), np.diff(np.asarray(table.starts)))
+    rows = np.frombuffer(table.section("rows"), [("", f"<{code}") for code in table.stored.layout])
+    starts = np.frombuffer(table.section("starts"), "<u4")
+    keys = np.repeat(np.frombuffer(table.section("keys"), "<u8"), np.diff(starts))
     return keys, [rows[field] for field in rows.dtype.names or ()]

@@ -72,7 +72,7 @@ class Routing:
         mapped = Mapped(path)
         self.header = msgspec.json.decode(mapped.facts, type=Header)
         tables, self._map = mapped.tables, mapped.map
-        self._names = tables["names"].stored.sections["texts"]
+        self._name_table = tables["names"]
         self.blobs = tables["blobs"]
         self.sources = tables["sources"]
         self.definitions = tables["definitions"]
@@ -106,6 +106,12 @@ class Routing:
         """How often a repository's code has this name, other than as a local or a definition."""
         cohorts = self.cohorts_of.get(repository, ())
         return sum(count for cohort, count in self.counts[key_of(name)] if cohort in cohorts)
+
+    @cached_property
+    def _names(self) -> tuple[int, int]:
+        """Where they lie in the map, once they are checked."""
+        self._name_table.section("texts")
+        return self._name_table.stored.sections["texts"]
 
     def names(self, part: str) -> Iterator[str]:
         """The folded names that hold `part`, shortest first. A newline in it marks either end."""

@@ -19,6 +19,7 @@ from symbols.places import Places, Read
 from symbols.project import PlacedRun, Project
 from symbols.shelf import Groups
 from symbols.stopping import in_time
+from symbols.syntax import grammar_for
 from symbols.syntax.model import CALL, MEMBER, SUPERTYPE, Kind
 
 _FLAGS, _DIGEST, _PLACES = 1, 5, 6  # in a row of a syntax file's groups
@@ -134,12 +135,13 @@ class _Guessed:
     def __init__(self, follower: Follower, project: Project, name: str, weight: int) -> None:
         self._follower, self._project, self._weight = follower, project, weight
         self._name, self._key = name, key_of(name)
-        self._imported: dict[tuple[str, int, int], Choice] = {}
+        self._imported: dict[tuple[str, str | None, int, int], Choice] = {}
         self.choices: dict[tuple[object, ...], Choice] = {}
 
     def add(self, path: str, read: Read, groups: list[Row]) -> None:
         project = self._project
         cover = project.cover(path) if project.runs else None
+        folder, grammar = path.rpartition("/")[0], grammar_for(path)
         for _, flags, alias, receiver, binding, _, *fields in groups:
             in_time()
             places, way = Places(read, *fields), (flags, alias, receiver)
@@ -150,7 +152,7 @@ class _Guessed:
                 not binding or path in self._follower.atlas.namesakes(project, self._key).written_in
             ):
                 self._link(path, way, places)
-            elif choice := self._imported.get(like := (path.rpartition("/")[0], flags, binding)):
+            elif choice := self._imported.get(like := (folder, grammar, flags, binding)):
                 choice.files.append((path, places))
             else:
                 choice = self._link(path, way, places)

@@ -101,6 +101,24 @@ def test_a_bad_routing_table_is_refused(store, shapes, damage, message):
         Routing(path)
 
 
+def test_a_changed_byte_in_a_mapped_table_is_noticed(store):
+    text = "".join(f"def name{n}(): ...\n" for n in range(400))
+    original = store.family(store.tree("many", {"a.py": text}))[0].family.routing.read_bytes()
+
+    def ask(content):
+        (path := store.new_path()).write_bytes(content)
+        routing = Routing(path)
+        return [routing.defining(f"name{n}") for n in range(0, 420, 7)], list(routing.names("e1"))
+
+    expected, noticed = ask(original), 0
+    for at in range(0, len(original), len(original) // 150):
+        try:
+            assert ask(original[:at] + bytes([original[at] ^ 4]) + original[at + 1 :]) == expected
+        except FormatError:
+            noticed += 1
+    assert noticed > 75
+
+
 def test_a_lookup_among_many_repositories_opens_only_what_it_needs(store, monkeypatch):
     trees = [store.tree(f"r{n}", {f"m{n}.py": f"def f{n}(): ...\n"}) for n in range(60)]
     trees.append(store.tree("user", {"main.py": "from m7 import f7\n"}))

@@ -45,6 +45,40 @@ def test_references_follow_a_rename_into_a_third_repository(check):
     """)
 
 
+def test_a_long_chain_of_renames_is_followed(check):
+    chain = "".join(
+        f"""
+        #- app/m{n + 1}.py
+        from m{n} import N{n} as N{n + 1}"""
+        for n in range(9)
+    )
+    check.definitions(f"""
+        #- app/m0.py
+        class N0: ...
+        #     ^^{chain}
+        N$09()
+    """)
+
+
+def test_equal_imports_in_two_languages_mean_different_things(check):
+    check.references("""
+        #- app/lib.py
+        def fe$0tch(): ...
+        #- app/a.ts
+        import { fetch } from "lib";
+        fetch();
+        #- app/b.py
+        from lib import fetch
+        #               ^^^^^
+        x = fetch()
+        #   ^^^^^
+        #- lib/package.json
+        {"name": "lib", "main": "index.ts"}
+        #- lib/index.ts
+        export function fetch() {}
+    """)
+
+
 def test_a_definition_that_is_as_near_as_a_rename_wins(check):
     check.definitions("""
         #- app/lib/core.py

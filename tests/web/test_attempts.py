@@ -90,6 +90,7 @@ def test_a_lookup_that_must_open_parse_or_read_much_is_left_to_a_thread(
     service, sources, waypost, eventually
 ):
     text = "def few(x): return x\ndef many(): ...\nfew(1)\n" + "many()\n" * 600
+    text += "def wide(): ...\n" + "wide();" * 600
     waypost.index(sources.folder("shop", {"cart.py": text}), symbols="syntax")
     settle(service, eventually)
     assert in_haste(service, "references:few") is None
@@ -97,6 +98,8 @@ def test_a_lookup_that_must_open_parse_or_read_much_is_left_to_a_thread(
     assert in_haste(service, "references:shop:cart.py:1:9") is None
     assert at_leisure(service, "references:many")
     assert in_haste(service, "references:many") is None
+    assert at_leisure(service, "references:wide")
+    assert in_haste(service, "references:wide") is None
 
 
 def test_haste_never_answers_from_before_an_edit_or_a_publication(

@@ -244,7 +244,7 @@ def test_a_symbols_page_pictures_its_callers_and_pages_through_its_uses(site):
     assert "101 to 135 of 135" in words(site.follow(page, "Next"))
     without_tests = words(site.follow(page, "Hide tests 131"))
     assert "4 lines in 2 files" in without_tests
-    assert "135 uses" in words(page) and "135 uses" in without_tests
+    assert "on 135 lines" in words(page) and "on 135 lines" in without_tests
     site.page("symbol", "core.py:nothing", status=404)
 
 

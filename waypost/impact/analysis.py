@@ -26,7 +26,7 @@ from waypost.planner.answers import Coverage, Degraded, Matched, Returned
 from waypost.planner.briefs.layout import MOST_BUDGET, coverage_of
 from waypost.planner.search import Stop
 from waypost.planner.view import View
-from waypost.planner.wording import counted
+from waypost.planner.wording import unlinked
 
 MOST_CALLERS = 50  # listed for one symbol
 MOST_TESTS = 1_000
@@ -182,12 +182,10 @@ def _coverage(comparison: Comparison, findings: Findings, gaps: list[Degraded]) 
     coverage.uncommitted_files += head.uncommitted_files - usual.uncommitted_files
     coverage.exact = not {_DEADLINE, _SITES_CUT} & set(gaps)
     coverage.complete &= coverage.exact and all(gap.reason != _MISREAD for gap in gaps)
-    unlinked: Counter[str] = Counter()
+    undecided: Counter[str] = Counter()
     for change in findings.changes:  # namesakes count the same uses
-        unlinked |= Counter({change.name: change.undecided})
-    if count := unlinked.total():
-        message = f"{counted(count, 'more use')} of changed names could not be linked"
-        gaps = [*gaps, Degraded("undecided", message)]
+        undecided |= Counter({change.name: change.undecided})
+    gaps = [*gaps, *unlinked(undecided.total(), "changed names")]
     coverage.degraded = [*gaps, *(each for each in coverage.degraded if _bears(each, comparison))]
     return coverage
 

@@ -7,7 +7,7 @@ from msgspec.structs import astuple, replace
 
 from ranking.definitions import certainty_bonus, order_by_use
 from symbols.model import Evidence, Link, Site, Sites, Tree, weakest
-from symbols.stopping import QUICK_ROWS
+from symbols.stopping import QUICK_ROWS, stopped_by
 from trigram.query import Line, Location
 from waypost.planner.answers import Degraded, Symbol, SymbolLine
 from waypost.planner.haste import may_take_long
@@ -15,6 +15,7 @@ from waypost.planner.selection import Selection
 from waypost.planner.targets import Position, described, snapshot_of
 from waypost.planner.terms import Filter
 from waypost.planner.view import View
+from waypost.planner.wording import unlinked
 
 _SYMBOLS_LISTED = 50
 
@@ -30,10 +31,7 @@ class Lookup:
 
     @property
     def gaps(self) -> list[Degraded]:
-        if not (count := self.sites.undecided):
-            return []
-        message = f"{count:,} more uses of the name could not be linked; search it as text"
-        return [Degraded("undecided", message)]
+        return unlinked(self.sites.undecided)
 
 
 def look_up(view: View, selection: Selection, term: Filter, position: Position | None) -> Lookup:
@@ -108,7 +106,9 @@ def sites_at(
     found: dict[int, list[Site]] = {}
     for lookup in lookups:
         surest = lookup.surest
-        for site in lookup.sites.within(snapshot, path) if location in lookup.lines else ():
+        with stopped_by(None, may_take_long):
+            sites = lookup.sites.within(snapshot, path) if location in lookup.lines else ()
+        for site in sites:
             if surest is not Evidence.PRECISE:
                 site = replace(site, evidence=weakest(surest, site.evidence))
             found.setdefault(site.span.line, []).append(site)

@@ -53,6 +53,11 @@ def searched(coverage: Coverage) -> str:
     return ", ".join(parts)
 
 
+def unlinked(uses: int, names: str = "the name") -> list[Degraded]:
+    message = f"{counted(uses, 'more use')} of {names} could not be linked; search for the text"
+    return [Degraded("undecided", message)] if uses else []
+
+
 def skipped(entry: Skipped) -> str:
     return counted(entry.files, _SKIPPED.get(entry.reason, f"{entry.reason} file"))
 

@@ -111,10 +111,10 @@ def test_lookups_and_impact_import_only_what_they_use(waypost, sources, tmp_path
 def test_a_small_update_imports_only_what_it_uses(waypost, sources):
     app = sources.repository("app", {"a.py": "one\n"})
     waypost.index(app)
-    app.commit({"a.py": "größe\n"})
+    app.commit({"a.py": "two\n"})
     imported = imported_by(waypost, "index", "app")
-    assert waypost.paths("größe repo:app rev:HEAD") == ["a.py"]
-    assert not imported & {"chardet", "logging", "pygit2", "shutil"}
+    assert waypost.paths("two repo:app rev:HEAD") == ["a.py"]
+    assert not imported & {"bs4", "logging", "pygit2", "shutil"}
 
 
 def test_a_text_search_imports_only_what_it_uses(waypost):

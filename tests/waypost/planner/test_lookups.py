@@ -191,16 +191,20 @@ def test_a_declared_source_root_is_found_below_the_top_of_a_monorepo(waypost, so
     assert (answer["symbols"][0]["name"], evidence(answer)) == ("things", {"repaired"})
 
 
-def test_a_lookup_that_is_stopped_midway_is_marked_incomplete(data, monkeypatch):
+POSITION, ID = "garden:garden/beds.py:31:26", "src/shapes/units.py:to_inches"
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        lambda view, stop: search(view, lookup_query("callers", POSITION), Page(), stop),
+        lambda view, stop: hover(view, POSITION, stop),
+        lambda view, stop: symbol_page(view, Spot("shapes"), ID, Wanted(), stop).uses,
+    ],
+)
+def test_a_lookup_that_is_stopped_midway_is_marked_incomplete(data, monkeypatch, question):
     stop, usage_of = Stop(), references.usage_of
     monkeypatch.setattr(references, "usage_of", lambda *given: stop.set() or usage_of(*given))
-    position, id = "garden:garden/beds.py:31:26", "src/shapes/units.py:to_inches"
-    for question in (
-        lambda view: search(view, lookup_query("callers", position), Page(), stop),
-        lambda view: hover(view, position, stop),
-        lambda view: symbol_page(view, Spot("shapes"), id, Wanted(), stop).uses,
-    ):
-        stop = Stop()
-        coverage = Reader(DataFolder(data)).ask(question).coverage
-        assert (coverage.complete, coverage.exact) == (False, False)
-        assert "deadline" in {gap.reason for gap in coverage.degraded}
+    coverage = Reader(DataFolder(data)).ask(lambda view: question(view, stop)).coverage
+    assert (coverage.complete, coverage.exact) == (False, False)
+    assert "deadline" in {gap.reason for gap in coverage.degraded}

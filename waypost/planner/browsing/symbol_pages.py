@@ -38,6 +38,7 @@ class SymbolPage(Struct):
     callers: Some
     callees: Some
     uses: Uses
+    stopped: bool
 
 
 def symbol_page(
@@ -87,6 +88,7 @@ def symbol_page(
         callers=related("callers", _MOST_PICTURED),
         callees=related("callees", _MOST_PICTURED),
         uses=uses_page(relatives, listed, wanted),  # last, so that it knows of any stop
+        stopped=relatives.stopped,
     )
 
 

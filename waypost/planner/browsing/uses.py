@@ -12,7 +12,7 @@ from symbols import model
 from symbols.stopping import stopped_by
 from waypost.corpus.files import LABELS, label_names
 from waypost.errors import NotFound
-from waypost.planner.answers import Coverage, Degraded, Evidence, Matched, Returned, Span
+from waypost.planner.answers import Coverage, Evidence, Matched, Returned, Span
 from waypost.planner.browsing.code import CodeLine
 from waypost.planner.browsing.editions import Definition, Edition, Links, Spot
 from waypost.planner.browsing.excerpts import excerpt
@@ -21,7 +21,7 @@ from waypost.planner.plan import Plan
 from waypost.planner.search import COMMANDS, Stop, lookup_query
 from waypost.planner.targets import file_at, snapshot_of
 from waypost.planner.view import View
-from waypost.planner.wording import counted
+from waypost.planner.wording import unlinked
 
 Relation = Literal["references", "callers", "implementations"]
 
@@ -140,9 +140,7 @@ def uses_page(relatives: Relatives, sites: model.Sites, wanted: Wanted) -> Uses:
         view.everything if view.is_usual(links.tree) else view.selection((links.tree, *others))
     )
     plan = Plan(query, selection, None, uses_symbols=True, gaps=[DEADLINE] * relatives.stopped)
-    if sites.undecided:
-        message = f"{counted(sites.undecided, 'use')} of the name could not be linked"
-        plan.gaps.append(Degraded("undecided", message))
+    plan.gaps += unlinked(sites.undecided)
     return Uses(
         subject=links.definition(model.Link(symbol, symbol.evidence)),
         wanted=wanted,
