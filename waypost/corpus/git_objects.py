@@ -9,6 +9,7 @@ opens, since importing pygit2 takes longer than running git for a whole small up
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
 from itertools import count
 from threading import Thread
 from typing import IO, NamedTuple, Protocol
@@ -113,16 +114,21 @@ class _ByCommand:
 class _AtFirst(_ByCommand):
     """Leaves to pygit2 what it does better."""
 
+    _blobs_read = 0
+
+    @cached_property
+    def _later(self) -> Objects:
+        return _for_much_work(self._folder)
+
     def refs(self) -> list[str]:
         try:
             return super().refs()
         except SourceError:  # git lists none if one of them has lost its commit
-            return _for_much_work(self._folder).refs()
+            return self._later.refs()
 
     def read(self, blobs: Sequence[str]) -> Iterator[bytes | None]:
-        if len(blobs) > _FEW_BLOBS:
-            return _for_much_work(self._folder).read(blobs)
-        return super().read(blobs)
+        self._blobs_read += len(blobs)  # in all, as each read starts a process
+        return (self._later if self._blobs_read > _FEW_BLOBS else super()).read(blobs)
 
 
 def read_by_command(folder: str, blobs: Sequence[str]) -> Iterator[bytes | None]:

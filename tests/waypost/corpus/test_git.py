@@ -26,6 +26,17 @@ def test_tags_are_followed_and_a_broken_ref_harms_no_other(waypost, sources):
         assert {each["rev"] for each in found} == {"main", "v1", "v2"}
 
 
+def test_many_small_reads_do_not_each_start_git(sources, monkeypatch):
+    code, started = sources.repository("code", {"a": "alpha"}), []
+    real = git_objects.start_git
+    monkeypatch.setattr(
+        git_objects, "start_git", lambda *a, **k: started.append(a) or real(*a, **k)
+    )
+    objects, blob = git_objects._AtFirst(str(code.path)), code.git("rev-parse", "HEAD:a")
+    assert [list(objects.read([blob])) for _ in range(50)] == [[b"alpha"]] * 50
+    assert 0 < len(started) <= 10
+
+
 def test_a_force_push_leaves_only_the_new_text(waypost, sources):
     origin = sources.repository("origin", FILES)
     bare = sources.clone(origin, "code.git", "--bare")
