@@ -16,7 +16,7 @@ from contextlib import nullcontext
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, mean
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
@@ -37,7 +37,8 @@ from bench.harness import (
 from bench.queries import Query, drawn, listed
 
 _CLIENTS = 16
-_LOAD_SECONDS = 5
+_LOAD_SECONDS = 3
+_LOAD_TURNS = 4
 
 
 class Timing(NamedTuple):
@@ -174,9 +175,13 @@ def _throughput(queries: list[Query], ours: Server, theirs: Sequence[Server]) ->
     literals = [query for query in queries if query.kind == "literal" and len(query.pattern) > 2]
     rows = []
     for label, count in (("counted", True), ("first 50", False)):
-        mine = _rate(ours, [peers.waypost_request(query, count=count) for query in literals])
+        loads = [(ours, [peers.waypost_request(query, count=count) for query in literals])]
         requests = [peers.zoekt_request(query, count=count) for query in literals]
-        rows.append((label, mine, max((_rate(each, requests) for each in theirs), default=None)))
+        loads += [(each, requests) for each in theirs]
+        # In turns, as a shared machine's speed drifts from one second to the next.
+        turns = [[_rate(*load) for load in loads] for _ in range(_LOAD_TURNS)]
+        mine, *others = map(mean, zip(*turns, strict=True))
+        rows.append((label, mine, max(others, default=None)))
     print_table(f"Queries a second, {_CLIENTS} clients", ("", "Waypost", "Zoekt"), rows)
     return [
         Target(f"Throughput, {label}, times Zoekt's", mine / zoekt, 2)
