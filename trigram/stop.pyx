@@ -10,9 +10,9 @@ from trigram.errors import CorruptIndex, TooSlow
 cdef class Stop:
     """A deadline, counted from now, that another thread can also trip.
 
-    Under a `brief` one a search returns no part of an answer. It raises TooSlow, and does so
-    beforehand if it can tell. It calls `pause` once helpers may take it over, so that its caller
-    can attend to others; the time until it begins does not count.
+    A `brief` one allows no part of an answer: whoever finds it set gets TooSlow, and a search
+    raises that beforehand if it can tell. A search calls `pause` once helpers may take it over, so
+    that its caller can attend to others. The time until it begins does not count.
     """
 
     def __init__(self, seconds=None, *, bint brief=False, pause=None):
@@ -23,7 +23,10 @@ cdef class Stop:
         poke(&self.alarm.tripped, 1)
 
     def is_set(self):
-        return self.alarm.tripped != 0 or now() >= self.alarm.deadline
+        cdef bint stopped = self.alarm.tripped != 0 or now() >= self.alarm.deadline
+        if stopped and self.alarm.brief:
+            raise TooSlow
+        return stopped
 
 
 cdef int raise_failure(const Watch* watch) except -1:

@@ -64,9 +64,8 @@ def _run(question: Callable[[Stop], T]) -> None:
 def _ask(question: Callable[[Stop], T], pause: Callable[[], object] | None) -> T | None:
     stop, was = Stop(_LONGEST_SECONDS, brief=True, pause=pause), IN_HASTE.set(True)
     try:
-        answer = question(stop)
+        return question(stop)
     except TooSlow:
         return None
     finally:
         IN_HASTE.reset(was)
-    return None if stop.is_set() else answer

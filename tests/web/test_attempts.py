@@ -79,6 +79,14 @@ def test_questions_that_come_together_get_their_own_answers(service, eventually)
     assert asyncio.run(together(maker)) == asyncio.run(together(maker)) == expected
 
 
+def test_an_attempt_out_of_time_gives_no_part_of_an_answer(service, eventually, monkeypatch):
+    queries = "retry", "references:retry", "retry lang:python"
+    for query in queries:
+        settle(service, eventually, query)
+    monkeypatch.setattr(attempts, "_LONGEST_SECONDS", 0)
+    assert [in_haste(service, query) for query in queries] == [None] * 3
+
+
 def test_what_may_take_long_is_left_to_a_thread(service, eventually):
     settle(service, eventually)
     for query in "repo:pay retry", "callers:retry", "/r{999}/", r"/\pL/", "/[ā-ῼ]/", "x" * 999:

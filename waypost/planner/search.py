@@ -198,8 +198,8 @@ def _result(plan: Plan, hit: Hit, lines: list[Line]) -> Result:
 
 
 def _shown(plan: Plan, hit: Hit, most: int) -> list[Line]:
-    if plan.lookups and plan.stop and plan.stop.is_set():
-        may_take_long()  # a page is finished even past its deadline
+    if plan.lookups and plan.stop:
+        plan.stop.is_set()  # ends an attempt in haste; any other page is finished regardless
     if plan.lookups and not hit.lines:
         return symbol_lines(plan.lookups, plan.selection, (hit.layer, hit.row), most)
     if plan.lookups:
