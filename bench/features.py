@@ -23,6 +23,7 @@ from urllib.parse import quote, urlencode
 import psutil
 from mcp import Client, StdioServerParameters
 
+from bench.git import settle
 from bench.harness import (
     WAYPOST,
     Request,
@@ -87,6 +88,7 @@ def _prepare(source: Path, work: Path, scip: Path | None, copies: int) -> tuple[
     how = ("--scip", scip) if scip else ("--symbols", "syntax")
     if not small.exists():
         run(("git", "clone", source, checkout))
+        settle(checkout)
         run((WAYPOST, "index", checkout, "--data", small, *how))
         shutil.copytree(small, large)
     for number in range(1, copies):

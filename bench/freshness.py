@@ -24,7 +24,7 @@ from urllib.parse import urlencode
 import pygit2
 
 from bench import peers
-from bench.git import AUTHOR, git
+from bench.git import AUTHOR, git, settle
 from bench.harness import (
     WAYPOST,
     Request,
@@ -198,8 +198,7 @@ def prepare(repository: Path, checkout: Path) -> None:
     git(checkout, "reset", "--hard", "@{upstream}")
     if stale := git(checkout, "branch", "--list", "--format=%(refname:short)", "variant/*").split():
         git(checkout, "branch", "--delete", "--force", *stale)
-    time.sleep(1)  # git distrusts files as new as its index, and would read them every time
-    git(checkout, "status")
+    settle(checkout)
 
 
 def zoekt_on(checkout: Path, work: Path) -> tuple[float | None, Callable[[], float] | None]:

@@ -1,6 +1,7 @@
 """The git command, committing under one name and never pausing to collect garbage."""
 
 import subprocess
+import time
 from collections.abc import Container
 from pathlib import Path
 
@@ -23,3 +24,9 @@ def git(
     folder: Path, *arguments: str | Path, given: bytes = b"", statuses: Container[int] = (0,)
 ) -> str:
     return git_bytes(folder, *arguments, given=given, statuses=statuses).decode(errors="replace")
+
+
+def settle(checkout: Path) -> None:
+    """git distrusts files as new as its index, and reads them until that is written again."""
+    time.sleep(1)
+    git(checkout, "status")
