@@ -128,7 +128,7 @@ class _AtFirst(_ByCommand):
 
     def read(self, blobs: Sequence[str]) -> Iterator[bytes | None]:
         self._blobs_read += len(blobs)  # in all, as each read starts a process
-        return (self._later if self._blobs_read > _FEW_BLOBS else super()).read(blobs)
+        return self._later.read(blobs) if self._blobs_read > _FEW_BLOBS else super().read(blobs)
 
 
 def read_by_command(folder: str, blobs: Sequence[str]) -> Iterator[bytes | None]:
