@@ -2,9 +2,10 @@
 
 import posixpath
 import re
-from collections import defaultdict
+from collections import ChainMap, defaultdict
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
+from itertools import chain
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -15,6 +16,7 @@ from symbols.model import Evidence, Link, Symbol
 from symbols.namesakes import nested, whole_file
 from symbols.packages import ecosystem, wanted
 from symbols.project import Project
+from symbols.stopping import in_time
 from symbols.syntax import grammar_for
 from symbols.syntax.linking import Candidate, Closeness, Linker, Source, Use
 from symbols.syntax.model import IMPORT, MEMBER, Import, Kind, Reach
@@ -25,9 +27,6 @@ MAX_TIE = 8
 # or finding references would take uses times definitions.
 _FEW_CANDIDATES = 24
 
-# Broken code can pass a name round in a circle. Each way that a step may go counts as one.
-_MOST_RENAMES = 12
-
 _WORDS = re.compile(r"\w+")
 _MEMBER_KINDS = (Kind.METHOD, Kind.CONSTRUCTOR, Kind.PROPERTY, Kind.FIELD)
 _OWN_OBJECT = frozenset({"self", "cls", "this", "Self", "static", "super", "base", "parent"})
@@ -35,6 +34,7 @@ _OWN_OBJECT = frozenset({"self", "cls", "this", "Self", "static", "super", "base
 Option = tuple[Candidate, Symbol]
 Rename = tuple[Candidate, Project, Import]
 """An import under another name, as if it defined that name."""
+Passing = tuple[Project, str, Import]
 
 
 class Guess(Struct, frozen=True):
@@ -43,6 +43,21 @@ class Guess(Struct, frozen=True):
     """Too many symbols fit equally well to call this a reference to any one."""
     blind: bool = False
     """The links are only the nearest members of this name. Any other may be meant."""
+
+
+class _Step(Struct, frozen=True):
+    guess: Guess
+    onward: tuple[Passing, ...]
+    """Renames that are nearer than any definition. The guess stands if they lead nowhere."""
+
+    def ending(self, ends: Iterable[tuple[Link, ...]]) -> Guess:
+        found: dict[object, Link] = {}
+        for link in chain.from_iterable(ends):
+            found.setdefault(link.symbol.place, link)
+        if not 0 < len(found) <= MAX_TIE:
+            return self.guess
+        is_tie = len(found) > 1
+        return Guess(tuple(replace(k, possible=k.possible or is_tie) for k in found.values()))
 
 
 class Reader:
@@ -153,18 +168,23 @@ class Guesser:
         self._options = lru_cache(maxsize=2_000)(self._gather)
         self._decide = lru_cache(maxsize=1_000)(self._choose)
         self.libraries = lru_cache(maxsize=20_000)(self._libraries)
+        self._passed: dict[Passing, tuple[Link, ...]] = {}
 
-    def guess(
-        self, reader: Reader, name: int, use: Use, *, thorough: bool = False, renames: int = 0
-    ) -> Guess:
+    def guess(self, reader: Reader, name: int, use: Use, *, thorough: bool = False) -> Guess:
         """`thorough` compares with every definition, and gives the links of a crowd as well."""
+        step = self._step(reader, name, use, thorough)
+        if not step.onward:
+            return step.guess
+        return step.ending(self.passed_on(*each) for each in step.onward)
+
+    def _step(self, reader: Reader, name: int, use: Use, thorough: bool) -> _Step:
         pools = self._pools(reader, name)
         if use.flags & MEMBER and use.receiver not in _OWN_OBJECT:
             # Where `x.name` is written matters only if `x` could be a class that has the name.
             last = use.receiver.rpartition(".")[2]
             if not last or not any(last in pool.owners for pool in pools):
                 use = Use(use.name, use.flags, use.receiver)
-        return self._decide(reader, tuple(pools), use, thorough, renames)
+        return self._decide(reader, tuple(pools), use, thorough)
 
     def ignores_enclosure(self, reader: Reader, name: int) -> bool:
         """Whether the plain name means the same in whichever function or class of a file."""
@@ -182,15 +202,31 @@ class Guesser:
         scope = project.scope(path)
         return self.reader(project, path, scope.package, scope.imports)
 
-    def passed_on(
-        self, project: Project, path: str, item: Import, renames: int = 0
-    ) -> tuple[Link, ...]:
-        """What a file passes on under another name."""
+    def passed_on(self, project: Project, path: str, item: Import) -> tuple[Link, ...]:
+        """What a file passes on under another name, through a chain of any length."""
+        start = project, path, item
+        steps: dict[Passing, _Step] = {}
+        ends: dict[Passing, tuple[Link, ...]] = {}
+        known, pending, is_circle = ChainMap(ends, self._passed), [start], False
+        while pending:
+            in_time()
+            if (last := pending[-1]) in known:
+                pending.pop()
+            elif step := steps.get(last):
+                is_circle |= any(each not in known for each in step.onward)
+                ends[last] = step.ending(known.get(each, ()) for each in step.onward).links
+            else:
+                steps[last] = step = self._step_from(*last)
+                pending += (each for each in step.onward if each not in steps)
+        # Broken code can pass a name round in a circle, whose end depends on where one enters it.
+        if not is_circle:
+            self._passed.update(ends)
+        return known[start]
+
+    def _step_from(self, project: Project, path: str, item: Import) -> _Step:
         use = Use(item.local, IMPORT) if item.module else Use(item.name)
         reader = self.reader_of(project, path)
-        return self.guess(
-            reader, key_of(reader.linker.sought_name(use)), use, renames=renames
-        ).links
+        return self._step(reader, key_of(reader.linker.sought_name(use)), use, False)
 
     def _pools(self, reader: Reader, name: int) -> list[_Options]:
         system = ecosystem(reader.grammar)
@@ -198,14 +234,11 @@ class Guesser:
         return [self._options(reader.project, name, system, None), *lent]
 
     def _choose(
-        self, reader: Reader, pools: tuple[_Options, ...], use: Use, thorough: bool, renames: int
-    ) -> Guess:
+        self, reader: Reader, pools: tuple[_Options, ...], use: Use, thorough: bool
+    ) -> _Step:
         options = [option for pool in pools for option in pool.near(reader, use)]
         closeness, symbols = _best(reader, use, options)
-        if closeness < Closeness.IMPORTED and renames < _MOST_RENAMES:
-            offered = [each for pool in pools for each in pool.renames]
-            if offered and (passed := self._renamed(reader, use, offered, closeness, renames)):
-                return Guess(passed)
+        onward = _renames(reader, use, pools, closeness) if closeness < Closeness.IMPORTED else ()
         crowded = len(symbols) > MAX_TIE
         if closeness <= Closeness.GUESS and len(options) < sum(len(pool.all) for pool in pools):
             if thorough:
@@ -214,27 +247,13 @@ class Guesser:
             crowded = bool(symbols) or any(reader.linker.closeness(use, c) for c in typical)
         possible = len(symbols) > 1 or closeness <= Closeness.GUESS
         if possible and (module := reader.module(use)):
-            return Guess((Link(whole_file(reader.project, module), Evidence.SYNTACTIC),))
+            link = Link(whole_file(reader.project, module), Evidence.SYNTACTIC)
+            return _Step(Guess((link,)), onward)
         if crowded and not thorough:
-            return Guess(crowded=True)
+            return _Step(Guess(crowded=True), onward)
         links = (Link(symbol, Evidence.SYNTACTIC, possible=possible) for symbol in symbols)
-        return Guess(tuple(links), crowded, bool(symbols) and closeness <= Closeness.GUESS)
-
-    def _renamed(
-        self, reader: Reader, use: Use, offered: list[Rename], rival: Closeness, renames: int
-    ) -> tuple[Link, ...]:
-        """What another file passes on under this name, if it is nearer than any definition."""
-        here = reader.project, reader.path
-        offered = [each for each in offered if (each[1], each[0].path) != here]
-        closeness, chosen = reader.linker.best(use, [candidate for candidate, _, _ in offered])
-        found: dict[object, Link] = {}
-        if closeness > rival and closeness >= Closeness.PACKAGE:
-            for candidate, project, item in (offered[number] for number in chosen):
-                for link in self.passed_on(project, candidate.path, item, renames + len(chosen)):
-                    found.setdefault(link.symbol.place, link)
-        if not 1 < len(found) <= MAX_TIE:
-            return tuple(found.values()) if len(found) == 1 else ()
-        return tuple(replace(link, possible=True) for link in found.values())
+        blind = bool(symbols) and closeness <= Closeness.GUESS
+        return _Step(Guess(tuple(links), crowded, blind), onward)
 
     def _libraries(self, reader: Reader) -> list[tuple[Project, int]]:
         if not self._atlas.has_several_repositories:
@@ -285,6 +304,21 @@ class Guesser:
 def _best(reader: Reader, use: Use, options: list[Option]) -> tuple[Closeness, list[Symbol]]:
     closeness, chosen = reader.linker.best(use, [candidate for candidate, _ in options])
     return closeness, list({id(options[n][1]): options[n][1] for n in chosen}.values())
+
+
+def _renames(
+    reader: Reader, use: Use, pools: Iterable[_Options], rival: Closeness
+) -> tuple[Passing, ...]:
+    """Where another file passes something on under this name, if nearer than any definition."""
+    here = reader.project, reader.path
+    offered = [each for pool in pools for each in pool.renames if (each[1], each[0].path) != here]
+    if not offered:
+        return ()
+    closeness, chosen = reader.linker.best(use, [candidate for candidate, _, _ in offered])
+    if closeness <= rival or closeness < Closeness.PACKAGE:
+        return ()
+    nearest = (offered[number] for number in chosen)
+    return tuple((project, candidate.path, item) for candidate, project, item in nearest)
 
 
 def elsewhere(links: Iterable[Link], project: Project, name: str) -> tuple[Link, ...]:

@@ -45,19 +45,22 @@ def test_references_follow_a_rename_into_a_third_repository(check):
     """)
 
 
-def test_a_long_chain_of_renames_is_followed(check):
-    chain = "".join(
-        f"""
-        #- app/m{n + 1}.py
-        from m{n} import N{n} as N{n + 1}"""
-        for n in range(9)
-    )
-    check.definitions(f"""
-        #- app/m0.py
-        class N0: ...
-        #     ^^{chain}
-        N$09()
-    """)
+def test_a_chain_of_renames_is_followed_however_long(store):
+    steps = 1_100  # more than Python's stack has frames
+    sources = {f"m{n + 1}.py": f"from m{n} import N{n} as N{n + 1}\n" for n in range(steps)}
+    sources |= {"m0.py": "class N0: ...\n", "main.py": f"import m{steps}\nm{steps}.N{steps}()\n"}
+    look = store.look(*store.family(store.tree("app", sources)))
+    assert [symbol.name for symbol in look.links(f"N{steps}")] == ["N0"]
+    assert look("callers", "N0") == [f"app/main.py:2 N{steps} syntactic"]
+
+
+def test_renames_that_fork_at_every_step_are_each_followed_once(store):
+    fork = "if new: from a{0} import N{0} as N{1}\nelse: from b{0} import N{0} as N{1}\n"
+    sources = {f"{side}{n + 1}.py": fork.format(n, n + 1) for n in range(40) for side in "ab"}
+    sources |= {"a0.py": "class N0: ...\n", "b0.py": "from a0 import N0\n"}
+    sources["main.py"] = "from a40 import N40\nN40()\n"
+    look = store.look(*store.family(store.tree("app", sources)))
+    assert look("callers", "N0") == ["app/main.py:2 N40 syntactic"]
 
 
 def test_equal_imports_in_two_languages_mean_different_things(check):
