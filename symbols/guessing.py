@@ -19,7 +19,7 @@ from symbols.project import Project
 from symbols.stopping import in_time
 from symbols.syntax import grammar_for
 from symbols.syntax.linking import Candidate, Closeness, Linker, Source, Use
-from symbols.syntax.model import IMPORT, MEMBER, Import, Kind, Reach
+from symbols.syntax.model import IMPORT, LABEL, LOCAL, MEMBER, Import, Kind, Reach
 
 # `x.close()` on an unknown `x` is listed as a possible reference to each `close`, up to this many.
 MAX_TIE = 8
@@ -48,7 +48,7 @@ class Guess(Struct, frozen=True):
 class _Step(Struct, frozen=True):
     guess: Guess
     onward: tuple[Passing, ...]
-    """Renames that are nearer than any definition. The guess stands if they lead nowhere."""
+    """Imports that pass the name on, nearer than any definition. They may lead nowhere."""
 
     def ending(self, ends: Iterable[tuple[Link, ...]]) -> Guess:
         found: dict[object, Link] = {}
@@ -99,6 +99,28 @@ class Reader:
                 modules.add(written)
         paths = {self.project.layout.python_module(self.path, module) for module in modules}
         return paths.pop() if len(paths) == 1 else None
+
+    def relayed(self, use: Use) -> tuple[Passing, ...]:
+        """The imports by which the Python module that a name is taken from got it in its turn."""
+        if self.grammar != "python":
+            return ()
+        project = self.project
+        if use.flags & MEMBER:
+            outer, _, last = use.receiver.rpartition(".")
+            sources = [(self.module(Use(last, MEMBER if outer else 0, outer)), use.name)]
+        else:
+            sources = [
+                (project.layout.python_module(self.path, item.module), item.name)
+                for item in self.imports
+                if use.name == item.local or (use.flags & IMPORT and use.name == item.name)
+            ]
+        return tuple(
+            (project, path, item)
+            for path, name in sources
+            if path and name and (project.source(path) is not None or path in project.edits.scopes)
+            for item in project.scope(path).imports
+            if item.local == item.name == name
+        )
 
     @cached_property
     def _imported(self) -> set[str]:
@@ -239,6 +261,8 @@ class Guesser:
         options = [option for pool in pools for option in pool.near(reader, use)]
         closeness, symbols = _best(reader, use, options)
         onward = _renames(reader, use, pools, closeness) if closeness < Closeness.IMPORTED else ()
+        if not (closeness or onward or use.flags & (LOCAL | LABEL)) and any(p.all for p in pools):
+            onward = reader.relayed(use)
         crowded = len(symbols) > MAX_TIE
         if closeness <= Closeness.GUESS and len(options) < sum(len(pool.all) for pool in pools):
             if thorough:

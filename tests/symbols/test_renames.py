@@ -63,6 +63,20 @@ def test_renames_that_fork_at_every_step_are_each_followed_once(store):
     assert look("callers", "N0") == ["app/main.py:2 N40 syntactic"]
 
 
+def test_a_name_is_followed_through_a_module_that_only_imports_it(store):
+    sources = {
+        "core.py": "class Engine: ...\n",
+        "other.py": "class Engine: ...\n",
+        "parts.py": "from core import Engine\n",
+        "main.py": "import parts\nfrom parts import Engine\nEngine()\nparts.Engine()\n",
+        "spare.py": "from library import Engine\nEngine()\n",
+    }
+    look = store.look(*store.family(store.tree("app", sources)))
+    assert look("callers", "core.Engine") == [f"app/main.py:{n} Engine syntactic" for n in (3, 4)]
+    assert look("callers", "other.Engine") == []
+    look.assert_both_directions_agree()
+
+
 def test_equal_imports_in_two_languages_mean_different_things(check):
     check.references("""
         #- app/lib.py
