@@ -147,6 +147,7 @@ def _stored(atlas: Atlas, name: str) -> Iterator[tuple[Project, str, int]]:
 
 
 def _spelled(atlas: Atlas, name: str, within: Within) -> Iterator[Symbol]:
+    in_time()
     places = [*_stored(atlas, name), *(at[1:] for at in _edited(atlas) if at[0] == name)]
     places.sort(key=lambda place: (place[0].order, *place[1:]))
     spellings: dict[Project, set[str]] = defaultdict(set)

@@ -153,8 +153,8 @@ class Waypost:
 
 
 @contextmanager
-def _serving(data, *arguments):
-    command = [sys.executable, "-m", "waypost", "serve", "--data", data, "--port", "0", *arguments]
+def _serving(data, *arguments, program=("-m", "waypost")):
+    command = [sys.executable, *program, "serve", "--data", data, "--port", "0", *arguments]
     log = data.with_name(f"{data.name}.log")
     with log.open("w") as errors, subprocess.Popen(command, stderr=errors) as server:
         try:

@@ -84,6 +84,6 @@ class McpEndpoint:
             await asyncio.Event().wait()
 
 
-def _ask(context: "Context", question: Callable[[View], T]) -> Awaitable[T]:
+def _ask(context: "Context", question: Callable[[View], T], stop: Stop) -> Awaitable[T]:
     assert context.request
-    return ask(context.request, question)
+    return ask(context.request, question, stop)

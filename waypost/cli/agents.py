@@ -25,7 +25,7 @@ def mcp(options: Namespace) -> int:
 
         from waypost.mcp.server import Local, serve_stdio
 
-        local = Local(lambda context, question: asyncio.to_thread(workplace.ask, question))
+        local = Local(lambda context, question, stop: asyncio.to_thread(workplace.ask, question))
         asyncio.run(serve_stdio(local))
     return 0
 

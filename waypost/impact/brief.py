@@ -9,7 +9,6 @@ from waypost.impact.context import heading
 from waypost.impact.model import Change, Impact, Reference, Request
 from waypost.impact.reports import phrases
 from waypost.planner.briefs.layout import Asked, fenced, listing, one_line
-from waypost.planner.search import DEFAULT_SECONDS, Stop
 from waypost.planner.view import View
 from waypost.planner.wording import counted
 
@@ -24,7 +23,7 @@ Paint = Callable[[str, str], str]  # takes a role and a text
 
 
 def brief(view: View, request: Request, asked: Asked) -> str:
-    impact = analysed(view, replace(request, budget=asked.budget // 3), Stop(DEFAULT_SECONDS))
+    impact = analysed(view, replace(request, budget=asked.budget // 3), asked.stop)
     passages = (f"{heading(each)}\n{fenced(each.text)}" for each in impact.context)
     entries = [*lines(impact, lambda _, text: text, _BROKEN_FOR_AGENTS), *passages]
     return listing(view, opening(impact), entries, "line", impact.coverage, asked)

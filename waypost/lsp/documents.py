@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Mapping
 from pathlib import Path
+from threading import Lock
 from urllib.parse import quote, unquote_to_bytes, urlsplit
 
 from lsprotocol import types
@@ -31,6 +32,7 @@ class Documents:
         """`roots` are by repository, spelled as the editor spells them."""
         self.roots = roots
         self._copies = copies.resolve()
+        self._copying = Lock()
         self._copied: dict[Path, tuple[str, str, bytes | None]] = {}
         self._sent: dict[str, tuple[dict[str, str | None], float]] = {}
 
@@ -67,10 +69,11 @@ class Documents:
         parts = (part if part.strip(".") else "_" for part in path.split("/"))
         folder = self._copies / quote(snapshot.repository, safe="") / (blob or b"").hex()[:12]
         copy = folder.joinpath(*parts)
-        if not copy.exists():
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            copy.write_bytes(snapshot.text(path) or b"")
-            copy.chmod(0o444)
+        with self._copying:
+            if not copy.exists():
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                copy.write_bytes(snapshot.text(path) or b"")
+                copy.chmod(0o444)
         self._copied[copy] = snapshot.repository, path, blob
         return copy.as_uri()
 

@@ -10,10 +10,13 @@ from lsprotocol.types import SymbolKind
 from waypost.lsp.documents import Translator
 from waypost.planner import navigation, wording
 from waypost.planner.briefs.layout import fenced
+from waypost.planner.coverage import DEADLINE
 from waypost.planner.hover import hover as describe
 from waypost.planner.navigation import Definition, Relation, Use
+from waypost.planner.search import Stop
 
 _MOST_SYMBOLS = 200
+_UNINDEXED = "this file is not indexed, or is an outdated copy, so nothing was looked up"
 _KINDS = {kind.name.lower(): kind for kind in SymbolKind} | {
     "enum_member": SymbolKind.EnumMember,
     "type": SymbolKind.TypeParameter,
@@ -27,12 +30,18 @@ At = types.TextDocumentPositionParams
 @dataclass(frozen=True)
 class Request:
     to: Translator
+    stop: Stop
     flat_outline: bool = False
     warnings: list[str] = field(default_factory=list)  # something is missing or may mislead
     notes: list[str] = field(default_factory=list)
 
-    def related(self, uri: str, position: types.Position, relation: Relation) -> list[Use]:
+    def target(self, uri: str, position: types.Position) -> str | None:
         if not (target := self.to.target(uri, position)):
+            self.warnings.append(_UNINDEXED)
+        return target
+
+    def related(self, uri: str, position: types.Position, relation: Relation) -> list[Use]:
+        if not (target := self.target(uri, position)):
             return []
         uses = navigation.related(self.to.view, target, relation)
         if uses.left_out:
@@ -76,7 +85,9 @@ class Request:
 
 def hover(request: Request, at: At) -> types.Hover | None:
     target = request.to.target(at.text_document.uri, at.position)
-    answer = describe(request.to.view, target) if target else None
+    answer = describe(request.to.view, target, request.stop) if target else None
+    if answer and not answer.hover and DEADLINE in answer.coverage.degraded:
+        raise TimeoutError
     if not answer or not (card := answer.hover):
         return None
     facts = [f"{card.repo}:{card.path}:{card.line}", wording.uses(card.uses, card.possible_uses)]
@@ -134,11 +145,13 @@ def workspace_symbols(
     view, own = request.to.view, list(request.to.documents.roots)
     letters = params.query.strip()
     found = navigation.resembling(view, letters, _MOST_SYMBOLS, own) if letters else []
+    if len(found) == _MOST_SYMBOLS:
+        request.notes.append(f"only the first {_MOST_SYMBOLS} symbols are listed; type more")
     return [_information(request, each) for each in found]
 
 
 def prepare_calls(request: Request, at: At) -> list[types.CallHierarchyItem] | None:
-    target = request.to.target(at.text_document.uri, at.position)
+    target = request.target(at.text_document.uri, at.position)
     meanings = navigation.meanings(request.to.view, target) if target else []
     return [request.item(each) for each in meanings] or None
 
@@ -157,7 +170,9 @@ def outgoing_calls(
     return [types.CallHierarchyOutgoingCall(*each) for each in calls]
 
 
-FEATURES: dict[str, Callable[[Request, Any], object]] = {
+Feature = Callable[[Request, Any], object]
+
+FEATURES: dict[str, Feature] = {
     types.TEXT_DOCUMENT_HOVER: hover,
     types.TEXT_DOCUMENT_DEFINITION: definition,
     types.TEXT_DOCUMENT_REFERENCES: references,

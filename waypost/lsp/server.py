@@ -1,10 +1,12 @@
-"""Runs the features on pygls. Requests are answered in order, so each sees the edits before it."""
+"""Runs the features on pygls. Each request has a thread, and the buffers as it found them."""
 
-from collections.abc import Callable
+from asyncio import to_thread
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import ExitStack
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Lock
 from typing import Any
 
 from lsprotocol import types
@@ -12,15 +14,19 @@ from lsprotocol.types import MessageType
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
+from symbols.stopping import stopped_by
 from waypost.corpus.manifest import SymbolLevel
 from waypost.errors import WaypostError
 from waypost.lsp.documents import Documents, Translator, path_of
-from waypost.lsp.features import FEATURES, Request
+from waypost.lsp.features import FEATURES, Feature, Request
 from waypost.planner import wording
 from waypost.planner.briefs.layout import coverage_of
+from waypost.planner.search import DEFAULT_SECONDS, Stop
 from waypost.planner.view import View
 from waypost.service import Service
 from waypost.workplace import Workplace, checkout_around
+
+_LATE = "Waypost: the lookup is incomplete, since it ran out of time; search the name as text"
 
 
 class _Session:
@@ -28,6 +34,7 @@ class _Session:
         self._workplace = Workplace(service, symbols)
         self._stack = stack
         self._said: set[str] = set()
+        self._sending = Lock()
         self.shut_down = False
         # Whole texts, because pygls misplaces a partial edit that follows a form feed.
         self.server = LanguageServer("waypost", version("waypost"), types.TextDocumentSyncKind.Full)
@@ -56,39 +63,58 @@ class _Session:
         symbols = documents and documents.document_symbol
         self._flat_outline = not (symbols and symbols.hierarchical_document_symbol_support)
 
-    def _handler(self, feature: Callable[[Request, Any], object]) -> Callable[[Any], object]:
-        def handle(params: Any) -> object:
-            workspace = self.server.workspace
-
-            def answer(view: View) -> tuple[Request, object]:
-                translator = Translator(view, self._documents, workspace.position_codec)
-                request = Request(translator, self._flat_outline)
-                coverage = coverage_of(view, symbols=True)
-                gaps = map(wording.degraded, wording.briefly(coverage.degraded))
-                (request.notes if coverage.complete else request.warnings).extend(gaps)
-                return request, feature(request, params)
-
+    def _handler(self, feature: Feature) -> Callable[[Any], Awaitable[object]]:
+        async def handle(params: Any) -> object:
+            documents = self.server.workspace.text_documents.values()
+            buffers, stop = {each.uri: each.source for each in documents}, Stop(DEFAULT_SECONDS)
             try:
-                self._workplace.await_first_index()
-                buffers = {each.uri: each.source for each in workspace.text_documents.values()}
-                self._documents.send_buffers(self._workplace.service, buffers)
-                request, result = self._workplace.ask(answer)
+                request, result = await to_thread(self._answer, feature, params, buffers, stop)
             except WaypostError as error:
                 raise JsonRpcException(str(error), types.LSPErrorCodes.RequestFailed) from None
+            except TimeoutError:  # an empty list would say that there is nothing to find
+                raise JsonRpcException(_LATE, types.LSPErrorCodes.RequestFailed) from None
+            finally:
+                stop.set()  # a cancellation ends the wait, and not the thread that is waited for
             for warning in request.warnings:
                 self._warn(warning)
             for note in request.notes:
-                self.server.window_log_message(types.LogMessageParams(MessageType.Info, note))
+                self._log(note)
             return result
 
         return handle
 
+    def _answer(
+        self, feature: Feature, params: Any, buffers: Mapping[str, str], stop: Stop
+    ) -> tuple[Request, object]:
+        sending = ExitStack()
+
+        def answer(view: View) -> tuple[Request, object]:
+            sending.close()  # a view keeps its buffers, so the next request may send others
+            translator = Translator(view, self._documents, self.server.workspace.position_codec)
+            request = Request(translator, stop, self._flat_outline)
+            coverage = coverage_of(view, symbols=True)
+            gaps = map(wording.degraded, wording.briefly(coverage.degraded))
+            (request.notes if coverage.complete else request.warnings).extend(gaps)
+            with stopped_by(stop):
+                return request, feature(request, params)
+
+        self._workplace.await_first_index()
+        with sending:
+            sending.enter_context(self._sending)
+            self._documents.send_buffers(self._workplace.service, buffers)
+            return self._workplace.ask(answer)
+
     def _warn(self, message: str) -> None:
-        """Once, since it interrupts."""
-        if message not in self._said:
+        """Once, since it interrupts. After that it goes to the log."""
+        if message in self._said:
+            self._log(message)
+        else:
             self._said.add(message)
             shown = types.ShowMessageParams(MessageType.Warning, f"Waypost: {message}")
             self.server.window_show_message(shown)
+
+    def _log(self, message: str) -> None:
+        self.server.window_log_message(types.LogMessageParams(MessageType.Info, message))
 
 
 def serve(service: Service, symbols: SymbolLevel | None) -> int:

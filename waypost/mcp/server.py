@@ -17,6 +17,7 @@ from mcp.server.stdio import stdio_server
 
 from waypost.errors import WaypostError
 from waypost.mcp import resources, tools
+from waypost.planner.search import DEFAULT_SECONDS, Stop
 from waypost.planner.view import View
 
 T = TypeVar("T")
@@ -34,25 +35,36 @@ class Backend(Protocol):
 
 
 class Asking(Protocol):
-    """Puts a question to the index, as whoever sent the request."""
+    """Puts a question to the index, as whoever sent the request. Trips `stop` if they hang up."""
 
-    def __call__(self, context: Context, question: Callable[[View], T]) -> Awaitable[T]: ...
+    def __call__(
+        self, context: Context, question: Callable[[View], T], stop: Stop
+    ) -> Awaitable[T]: ...
 
 
 class Local:
     def __init__(self, ask: Asking) -> None:
-        self._ask = ask
+        self._asking = ask
+
+    async def _ask(self, context: Context, question: Callable[[View, Stop], T]) -> T:
+        stop = Stop(DEFAULT_SECONDS)
+        try:
+            return await self._asking(context, lambda view: question(view, stop), stop)
+        finally:
+            stop.set()  # a cancellation ends the wait, and not the thread that is waited for
 
     async def call(self, context: Context, name: str, call: tools.Tool) -> types.CallToolResult:
         return result(await self._ask(context, call.answer))
 
     async def files(self, context: Context, cursor: str | None) -> types.ListResourcesResult:
-        named, more = await self._ask(context, lambda view: resources.page_of_files(view, cursor))
+        named, more = await self._ask(
+            context, lambda view, _: resources.page_of_files(view, cursor)
+        )
         listed = [types.Resource(uri=uri, name=name) for uri, name in named.items()]
         return types.ListResourcesResult(resources=listed, next_cursor=more)
 
     async def file(self, context: Context, uri: str) -> types.ReadResourceResult:
-        text = await self._ask(context, lambda view: resources.text_at(view, uri))
+        text = await self._ask(context, lambda view, _: resources.text_at(view, uri))
         content = types.TextResourceContents(uri=uri, mime_type="text/plain", text=text)
         return types.ReadResourceResult(contents=[content])
 

@@ -14,8 +14,18 @@ from msgspec import Meta, Struct
 from waypost.errors import BadRequest, WaypostError
 from waypost.impact.model import DEFAULT_DEPTH, Request
 from waypost.planner.briefs import files, names, searches
-from waypost.planner.briefs.layout import DEFAULT_BUDGET, LEAST_BUDGET, Asked, clip, estimate
+from waypost.planner.briefs.layout import (
+    DEFAULT_BUDGET,
+    LEAST_BUDGET,
+    Asked,
+    clip,
+    closing,
+    coverage_of,
+    estimate,
+)
+from waypost.planner.coverage import DEADLINE
 from waypost.planner.finding.find import find
+from waypost.planner.search import Stop
 from waypost.planner.view import View
 
 INSTRUCTIONS = (
@@ -34,16 +44,22 @@ Target = Annotated[str, Meta(description="Name, as Client.send, or [REPO:]PATH:L
 class Tool(Struct, kw_only=True):
     budget: int = DEFAULT_BUDGET
 
-    def answer(self, view: View) -> str:
+    def answer(self, view: View, stop: Stop | None = None) -> str:
+        cursor = self.cursor if isinstance(self, _Paged) else ""
+        try:
+            return self._answer(view, Asked(self.budget, cursor or None, stop))
+        except TimeoutError:  # of a lookup that has no part of an answer to give
+            coverage = coverage_of(view, symbols=True)
+            coverage.complete = coverage.exact = False
+            coverage.degraded.insert(0, DEADLINE)
+            return closing(coverage, self.budget)
+
+    def _answer(self, view: View, asked: Asked) -> str:
         raise NotImplementedError
 
 
 class _Paged(Tool, kw_only=True):
     cursor: str = ""
-
-    @property
-    def asked(self) -> Asked:
-        return Asked(self.budget, self.cursor or None)
 
 
 class Find(_Paged):
@@ -53,8 +69,8 @@ class Find(_Paged):
     question: str
     scope: Scope = ""
 
-    def answer(self, view: View) -> str:
-        return find(view, self.question, self.asked, self.scope)[1]
+    def _answer(self, view: View, asked: Asked) -> str:
+        return find(view, self.question, asked, self.scope, asked.stop)[1]
 
 
 class Search(_Paged):
@@ -64,8 +80,8 @@ class Search(_Paged):
 
     query: str
 
-    def answer(self, view: View) -> str:
-        return searches.search(view, self.query, self.asked)
+    def _answer(self, view: View, asked: Asked) -> str:
+        return searches.search(view, self.query, asked)
 
 
 class Symbol(_Paged):
@@ -76,8 +92,8 @@ class Symbol(_Paged):
     want: names.Want = "definition"
     scope: Scope = ""
 
-    def answer(self, view: View) -> str:
-        return names.symbol(view, self.target, self.want, self.asked, self.scope)
+    def _answer(self, view: View, asked: Asked) -> str:
+        return names.symbol(view, self.target, self.want, asked, self.scope)
 
 
 class Hover(Tool):
@@ -86,8 +102,8 @@ class Hover(Tool):
 
     target: Target
 
-    def answer(self, view: View) -> str:
-        return names.hover(view, self.target, Asked(self.budget))
+    def _answer(self, view: View, asked: Asked) -> str:
+        return names.hover(view, self.target, asked)
 
 
 class Read(Tool):
@@ -98,9 +114,9 @@ class Read(Tool):
     start: int = 1
     end: int = 0
 
-    def answer(self, view: View) -> str:
+    def _answer(self, view: View, asked: Asked) -> str:
         last = self.end or None
-        return files.read(view, self.repo, self.path, self.start, last, Asked(self.budget))
+        return files.read(view, self.repo, self.path, self.start, last, asked)
 
 
 class Outline(_Paged):
@@ -109,8 +125,8 @@ class Outline(_Paged):
     repo: str = ""
     path: str = ""
 
-    def answer(self, view: View) -> str:
-        return files.outline(view, self.repo, self.path, self.asked)
+    def _answer(self, view: View, asked: Asked) -> str:
+        return files.outline(view, self.repo, self.path, asked)
 
 
 class Impact(_Paged):
@@ -124,19 +140,19 @@ class Impact(_Paged):
     diff: str = ""
     depth: int = DEFAULT_DEPTH
 
-    def answer(self, view: View) -> str:
+    def _answer(self, view: View, asked: Asked) -> str:
         from waypost.impact.brief import brief  # slow to import
 
         patch = self.diff.encode(errors="replace") or None
         request = Request(self.repo, self.range, patch, self.mr or None, self.depth)
-        return brief(view, request, self.asked)
+        return brief(view, request, asked)
 
 
 class Repos(_Paged):
     """Use to learn repository names, revisions and how far indexing has got."""
 
-    def answer(self, view: View) -> str:
-        return files.repositories(view, self.asked)
+    def _answer(self, view: View, asked: Asked) -> str:
+        return files.repositories(view, asked)
 
 
 class Batch(Tool):
@@ -145,10 +161,10 @@ class Batch(Tool):
 
     calls: Annotated[list[dict[str, Any]], Meta(min_length=1, max_length=_MOST_CALLS)]
 
-    def answer(self, view: View) -> str:
-        """What one call leaves of its share goes to those after it."""
+    def _answer(self, view: View, asked: Asked) -> str:
+        """What one call leaves of its share goes to those after it. All have one deadline."""
         titles = [f"# {number}" for number in range(1, len(self.calls) + 1)]
-        left = Asked(self.budget).budget - sum(map(estimate, titles))
+        left = asked.budget - sum(map(estimate, titles))
         if left < LEAST_BUDGET * len(self.calls):
             needed = self.budget - left + LEAST_BUDGET * len(self.calls)
             raise BadRequest(
@@ -158,7 +174,7 @@ class Batch(Tool):
         for index, (title, arguments) in enumerate(zip(titles, self.calls, strict=True)):
             share = left // (len(self.calls) - index)
             try:
-                text = self._inner(arguments, share).answer(view)
+                text = self._inner(arguments, share).answer(view, asked.stop)
             except WaypostError as error:
                 text = failure(error)
             parts += (title, text)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal
 from symbols import model
 from symbols.languages import language_of
 from symbols.model import Evidence, Link, Site, Sites
+from symbols.stopping import in_time
 from waypost.planner.snapshot import Snapshot
 from waypost.planner.targets import position_of, snapshot_of
 from waypost.planner.view import View
@@ -72,6 +73,7 @@ def related(view: View, target: str, relation: Relation) -> Uses:
     found: list[Site] = []
     left_out = sites.undecided
     for file in sites.files:
+        in_time()
         if len(found) < MOST_PLACES:
             found += sites.within(file.tree, file.path)
         else:

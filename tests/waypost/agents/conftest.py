@@ -2,7 +2,9 @@
 
 import sys
 from contextlib import asynccontextmanager
+from pathlib import Path
 
+import anyio
 import httpx2
 import pytest
 from mcp import Client, StdioServerParameters
@@ -114,6 +116,27 @@ def tool(view):
     return lambda name, **arguments: parsed(name, arguments).answer(view)
 
 
+class Endless:
+    """Runs Waypost as `endless.py` does, and follows its one slow lookup."""
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def program(self, seconds):
+        return str(Path(__file__).with_name("endless.py")), str(self.folder), str(seconds)
+
+    async def has(self, event):
+        with anyio.fail_after(30):
+            while not (self.folder / event).exists():
+                await anyio.sleep(0.01)
+        (self.folder / event).unlink()
+
+
+@pytest.fixture
+def endless(tmp_path):
+    return Endless(tmp_path)
+
+
 class Agent:
     def __init__(self, client):
         self.client = client
@@ -128,8 +151,10 @@ class Agent:
 @pytest.fixture(scope="session")
 def over_stdio():
     @asynccontextmanager
-    async def connect(data, folder, *options, mode="auto", **environment):
-        arguments = ["-P", "-m", "waypost", "mcp", "--data", str(data), *options]
+    async def connect(
+        data, folder, *options, mode="auto", program=("-m", "waypost"), **environment
+    ):
+        arguments = ["-P", *program, "mcp", "--data", str(data), *options]
         server = StdioServerParameters(
             command=sys.executable, args=arguments, cwd=str(folder), env=environment
         )

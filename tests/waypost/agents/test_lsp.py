@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from lsprotocol import types
+from pygls.exceptions import JsonRpcException
 from pygls.lsp.client import LanguageClient
 from pygls.uris import to_fs_path
 
@@ -57,10 +58,10 @@ class Editor:
 
 
 @asynccontextmanager
-async def editing(data, folder, encoding, *options):
+async def editing(data, folder, encoding, *options, program=("-m", "waypost")):
     client = LanguageClient("test", "1")
     editor = Editor(client, encoding)
-    await client.start_io(sys.executable, "-m", "waypost", "lsp", "--data", str(data), *options)
+    await client.start_io(sys.executable, *program, "lsp", "--data", str(data), *options)
     outline = types.DocumentSymbolClientCapabilities(hierarchical_document_symbol_support=True)
     capabilities = types.ClientCapabilities(
         general=types.GeneralClientCapabilities(position_encodings=[encoding]),
@@ -153,6 +154,13 @@ async def test_a_jump_to_a_guess_comes_with_a_warning(editor):
     assert "Pot.fill is a guess" in editor.messages[-1]
 
 
+async def test_a_file_that_is_not_indexed_is_not_said_to_have_no_uses(editor, tmp_path):
+    editor.open(uri := (tmp_path / "stray.py").as_uri(), "def f(): ...\nf()\n")
+    assert await editor.references(uri, "def f") == []
+    editor.close(uri)
+    assert "this file is not indexed" in editor.messages[-1]
+
+
 async def test_a_new_checkout_is_indexed_and_columns_are_in_the_editors_units(sources, tmp_path):
     shop = sources.repository("shop", {"a.py": "def größe(): ...\n\n\nx = '🌱é', größe()\n"})
     uri = (shop.path / "a.py").as_uri()
@@ -162,3 +170,48 @@ async def test_a_new_checkout_is_indexed_and_columns_are_in_the_editors_units(so
                 assert editor.messages, "an empty answer must not look complete"
                 await asyncio.sleep(0.1)
         assert uses == ["a.py:4:größe"]
+
+
+@pytest.fixture
+def billing(world, tmp_path):
+    """The arguments of `editing`, and the file that defines what `endless` is slow to look up."""
+    shutil.copytree(world, tmp_path / "data")
+    folder = world.parent / "billing"
+    return (tmp_path / "data", folder, "utf-16"), (folder / "pay/backoff.py").as_uri()
+
+
+async def test_a_slow_list_stalls_no_other_and_stops_when_cancelled(billing, endless):
+    arguments, uri = billing
+    async with editing(*arguments, program=endless.program(600)) as editor:
+        asked = types.ReferenceParams(types.ReferenceContext(False), **editor.at(uri, "def pa"))
+        slow = editor.client.protocol.send_request_async("textDocument/references", asked, "slow")
+        await endless.has("started")
+        editor.open(uri, "\n" + "\n".join(editor.lines(uri)))
+        [found] = await editor.definitions(uri, "    pau")
+        assert editor.shown(found) == "backoff.py:5:pause"
+        editor.client.protocol.notify(types.CANCEL_REQUEST, types.CancelParams("slow"))
+        with pytest.raises(JsonRpcException) as cancelled:
+            await slow
+        assert cancelled.value.code == types.LSPErrorCodes.RequestCancelled
+        await endless.has("stopped")
+
+
+async def test_a_list_that_meets_its_deadline_is_not_given_as_empty(billing, endless):
+    arguments, uri = billing
+    async with editing(*arguments, program=endless.program(1)) as editor:
+        client, at = editor.client, editor.at(uri, "def pa")
+        name = types.Range(at["position"], at["position"])
+        item = types.CallHierarchyItem("pause", types.SymbolKind.Function, uri, name, name)
+        failures = await asyncio.gather(
+            editor.references(uri, "def pa"),
+            client.text_document_implementation_async(types.ImplementationParams(**at)),
+            client.call_hierarchy_incoming_calls_async(
+                types.CallHierarchyIncomingCallsParams(item)
+            ),
+            client.call_hierarchy_outgoing_calls_async(
+                types.CallHierarchyOutgoingCallsParams(item)
+            ),
+            client.workspace_symbol_async(types.WorkspaceSymbolParams("pause")),
+            return_exceptions=True,
+        )
+        assert all("ran out of time" in each.message for each in failures)

@@ -23,6 +23,7 @@ class Served(NamedTuple):
     http: object
     url: str
     tokens: dict
+    data: Path
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +35,7 @@ def served(world, serving, tmp_path_factory):
         command = ["-m", "waypost", "--data", data, "token", "create", user, "--repo", repos]
         tokens[user] = subprocess.check_output([sys.executable, *command], text=True).strip()
     with serving(data) as http:
-        yield Served(http, str(http.base_url).rstrip("/"), tokens)
+        yield Served(http, str(http.base_url).rstrip("/"), tokens, data)
 
 
 @pytest.fixture(scope="module")
@@ -168,3 +169,65 @@ async def test_a_front_says_when_edits_or_its_token_are_not_taken(served, source
     with pytest.raises(WaypostError, match="WAYPOST_TOKEN"):
         await remote.call(None, "repos", parsed("repos", {}))
     await remote.close()
+
+
+SLOW_CALLS = [
+    {"tool": "search", "query": "pause"},
+    {"tool": "find", "question": "sleep", "scope": "pause"},
+    {"tool": "find", "question": "sleep", "scope": "references:pause"},
+    {"tool": "symbol", "target": "pause", "want": "references"},
+    {"tool": "symbol", "target": "pause", "want": "callees"},
+    {"tool": "hover", "target": "pause"},
+    {
+        "tool": "impact",
+        "repo": "billing",
+        "diff": "--- a/pay/backoff.py\n+++ b/pay/backoff.py\n@@ -6 +6 @@\n"
+        "-    time.sleep(2**attempt)\n+    time.sleep(attempt)\n",
+    },
+]
+
+
+async def cancel(agent, endless, tool, **arguments):
+    async def call():
+        pytest.fail(f"{tool} was not slow: {await agent(tool, **arguments)}")
+
+    async with anyio.create_task_group() as calls:
+        calls.start_soon(call)
+        await endless.has("started")
+        calls.cancel_scope.cancel()
+    await endless.has("stopped")
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+async def test_a_cancelled_call_stops(world, tmp_path, over_stdio, endless, mode):
+    async with over_stdio(world, tmp_path, mode=mode, program=endless.program(600)) as agent:
+        for call in (*SLOW_CALLS, {"tool": "batch", "calls": SLOW_CALLS[-2:-1]}):
+            await cancel(agent, endless, **call)
+        assert "billing" in await agent("repos")
+
+
+async def test_a_call_stops_when_its_http_caller_leaves(
+    served, serving, tmp_path, over_http, over_stdio, endless
+):
+    shutil.copytree(served.data, tmp_path / "data")
+    with serving(tmp_path / "data", program=endless.program(600)) as http:
+        url, token = str(http.base_url).rstrip("/"), served.tokens["bo"]
+        async with over_http(url, token) as agent:
+            await cancel(agent, endless, **SLOW_CALLS[0])
+        async with over_stdio(tmp_path, tmp_path, "--server", url, WAYPOST_TOKEN=token) as agent:
+            await cancel(agent, endless, **SLOW_CALLS[0])
+        async with over_http(url, token, "legacy") as agent, anyio.create_task_group() as calls:
+            calls.start_soon(agent.client.call_tool, "search", {"query": "pause"})
+            await endless.has("started")
+            calls.cancel_scope.cancel()
+        await endless.has("stopped")
+
+
+async def test_past_its_deadline_each_tool_says_so(world, tmp_path, over_stdio, endless):
+    calls = [*SLOW_CALLS, {"tool": "symbol", "target": "pause", "scope": "repo:billing"}]
+    calls += [{"tool": "hover", "target": "retry_with_backoff"}]
+    async with over_stdio(world, tmp_path, program=endless.program(0.5)) as agent:
+        answers = (await agent("batch", calls=calls, budget=8000)).split("\n# ")
+    assert len(answers) == len(calls)
+    for text in answers:
+        assert "INCOMPLETE" in text and "stopped early" in text and "No symbol" not in text

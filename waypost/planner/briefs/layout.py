@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from ranking.budget import Parcel, clip, estimate
+from trigram.search import Stop
 from waypost.errors import BadRequest
 from waypost.planner import wording
 from waypost.planner.answers import Coverage, Matched, Returned
@@ -28,10 +29,11 @@ _WIDEST = 400
 
 @dataclass(frozen=True)
 class Asked:
-    """How much of an answer is wanted, and from where."""
+    """How much of an answer is wanted, from where, and until when."""
 
     budget: int = DEFAULT_BUDGET
     cursor: str | None = None
+    stop: Stop | None = None
 
     def __post_init__(self) -> None:
         if not LEAST_BUDGET <= self.budget <= MOST_BUDGET:

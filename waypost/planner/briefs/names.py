@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal
 from msgspec.structs import replace
 
 from symbols.model import Link, weakest
+from symbols.stopping import in_time, stopped_by
 from waypost.planner import hover as hovering
 from waypost.planner import wording
 from waypost.planner.briefs import layout, searches
@@ -34,7 +35,14 @@ def symbol(view: View, target: str, want: Want, asked: Asked, scope: str = "") -
     if want in COMMANDS:
         query = _narrowed(COMMANDS[want], target, scope)
         return searches.search(view, query, asked, every_line=True)
-    navigator, links = _within(view, target, scope) if scope.strip() else links_of(view, target)
+    with stopped_by(asked.stop):
+        return _declared(view, target, want, asked, scope)
+
+
+def _declared(view: View, target: str, want: Want, asked: Asked, scope: str) -> str:
+    """Raises TimeoutError if it is stopped."""
+    is_scoped = scope.strip()
+    navigator, links = _within(view, target, scope, asked) if is_scoped else links_of(view, target)
     coverage = layout.coverage_of(view, symbols=True)
     if want == "definition" or not links:
         offset, _, gaps = resumed(view, asked.cursor)
@@ -43,7 +51,7 @@ def symbol(view: View, target: str, want: Want, asked: Asked, scope: str = "") -
         return pack(
             *(view, wanted, offset, asked.budget, coverage),
             lambda shown: cursor_at(view, shown),
-            opening="" if links else _OUT_OF_SCOPE if scope.strip() else _unknown(view, target),
+            opening="" if links else _OUT_OF_SCOPE if is_scoped else _unknown(view, target),
         ).text
 
     entries = []
@@ -68,7 +76,7 @@ def symbol(view: View, target: str, want: Want, asked: Asked, scope: str = "") -
 
 def hover(view: View, target: str, asked: Asked) -> str:
     target = exact(view, target)
-    answer = hovering.hover(view, target)
+    answer = hovering.hover(view, target, asked.stop)
     parcel, closing = Parcel(asked.budget), layout.closing(answer.coverage, asked.budget)
     keep = estimate(closing)
     if card := answer.hover:
@@ -89,8 +97,9 @@ def hover(view: View, target: str, asked: Asked) -> str:
             parcel.add(fenced(clip(text, room)), keep=keep)
         if others:
             parcel.add(others, keep=keep)
-    else:
-        parcel.add_clipped(_unknown(view, target), keep=keep)
+    elif answer.coverage.exact:
+        with stopped_by(asked.stop):
+            parcel.add_clipped(_unknown(view, target), keep=keep)
     parcel.add(closing)
     return str(parcel)
 
@@ -104,10 +113,11 @@ def _narrowed(command: str, target: str, scope: str) -> Query:
     return replace(lookup_query(command, target, scope), shape="match")
 
 
-def _within(view: View, target: str, scope: str) -> tuple["Navigator", list[Link]]:
+def _within(view: View, target: str, scope: str, asked: Asked) -> tuple["Navigator", list[Link]]:
     """As `links_of`, keeping what is defined in a file that meets `scope`."""
-    matches = Matches(view, _narrowed("def", target, scope))
+    matches = Matches(view, _narrowed("def", target, scope), asked.stop)
     files = {(each.repo, each.rev, each.path) for each, _ in matches}
+    in_time()
     navigator, links = links_of(view, target, matches.plan.selection.snapshots)
     homes = ((link, snapshot_of(link.symbol.tree)) for link in links)
     kept = [link for link, at in homes if (at.repository, at.rev, link.symbol.path) in files]

@@ -31,7 +31,7 @@ def search(view: View, query: str | Query, asked: Asked, *, every_line: bool = F
         cursor=asked.cursor and "-".join(asked.cursor.split("-")[:2]),
         first_lines=True,
     )
-    answer = planner.search(view, query, page)
+    answer = planner.search(view, query, page, asked.stop)
     parcel, closing = Parcel(asked.budget), layout.closing(answer.coverage, asked.budget)
     every_line = every_line or (len(answer.results) == 1 and not (offset or answer.next))
     keep = estimate(closing) + TALLY_TOKENS + (0 if every_line else estimate(_NARROW))

@@ -15,8 +15,8 @@ from waypost.planner.finding.chunks import FUNCTIONS, Chunk, Divided, divided
 from waypost.planner.finding.question import Question, read_question
 from waypost.planner.finding.scoring import Match, Scores
 from waypost.planner.finding.traces import Frame
-from waypost.planner.grammar import parse
-from waypost.planner.plan import Plan, make_plan
+from waypost.planner.plan import Plan
+from waypost.planner.search import Matches
 from waypost.planner.view import View
 
 _SECONDS = 10.0
@@ -55,9 +55,10 @@ def find(
     """The answer, and the same as text. `scope` is a query that files must meet."""
     budget = page.budget
     offset, total, gaps = resumed(view, page.cursor)
-    plan = plan_for(view, scope)
+    stop = stop or Stop(_SECONDS)
+    plan = plan_for(view, scope, stop)
     plan.gaps += gaps
-    matches, ranked, sure = choose(view, question, plan, stop or Stop(_SECONDS), budget, total)
+    matches, ranked, sure = choose(view, question, plan, stop, budget, total)
     chosen = [_wanted(each) for each in matches]
 
     files = {(each.snapshot, each.path) for each in chosen}
@@ -78,8 +79,8 @@ def find(
     return FindAnswer(question, *parts, len(chosen), not sure, coverage, packed.next), packed.text
 
 
-def plan_for(view: View, scope: str) -> Plan:
-    return make_plan(view, parse(scope)) if scope.strip() else everywhere(view)
+def plan_for(view: View, scope: str, stop: Stop | None = None) -> Plan:
+    return Matches(view, scope, stop).plan if scope.strip() else everywhere(view)
 
 
 def choose(
