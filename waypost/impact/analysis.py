@@ -98,7 +98,10 @@ def _find(
     """What may break goes first, in case time runs out. Namesakes share their lookups."""
     if stop.is_set():
         return [_DEADLINE]
-    deltas = sorted(deltas, key=lambda d: (_RISKIEST_FIRST.index(d.kind), d.entry.main.name))
+    deltas = sorted(
+        deltas,
+        key=lambda d: (0 if d.unbinding else _RISKIEST_FIRST.index(d.kind), d.entry.main.name),
+    )
     finder, judge = Finder(base, head, comparison.changed, deltas), Judge(base, head)
     gaps: list[Degraded] = []
     for delta in deltas:
@@ -106,7 +109,7 @@ def _find(
             return [*gaps, _DEADLINE]
         found = finder.of(delta)
         verdicts = dict.fromkeys(found.sites.values(), FINE)
-        for site in verdicts if delta.kind != "body" else ():
+        for site in verdicts if delta.kind != "body" or delta.unbinding else ():
             updated = findings.is_updated(site, with_arguments=True)
             verdicts[site] = judge.verdict(delta, site, updated=updated)
         if (gone := delta.old) and delta.kind in ("removed", "renamed"):
@@ -121,7 +124,7 @@ def _find(
         if stop.is_set():
             return [*gaps, _DEADLINE]
         for lost in lost_names.of(file):
-            findings.add("removed", lost.symbol, None, lost.verdicts)
+            findings.add("body" if lost.now else "removed", lost.symbol, lost.now, lost.verdicts)
     return gaps
 
 

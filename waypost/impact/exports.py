@@ -13,6 +13,7 @@ from symbols.namesakes import nested
 from symbols.packages import ecosystem
 from waypost.impact.comparison import FileChange
 from waypost.impact.inheritance import Defined
+from waypost.impact.python_bindings import Bindings
 from waypost.impact.python_names import Lost, public_names, top_level_imports
 from waypost.impact.script_exports import Scripts
 from waypost.impact.sides import Code, Side
@@ -24,16 +25,20 @@ from waypost.impact.verdicts import Judge, Verdict, certain
 class LostName:
     symbol: Symbol  # at the base
     verdicts: dict[Affected, Verdict]
+    now: Symbol | None = None  # if it is still bound, but less surely
 
 
 class LostNames:
     def __init__(self, base: Side, head: Side, finder: Finder, judge: Judge) -> None:
         self._base, self._head, self._finder, self._judge = base, head, finder, judge
         self._scripts_before = Scripts(base)
+        self._bindings = Bindings()
 
     def of(self, file: FileChange) -> Iterator[LostName]:
         code = self._base.own(file.old_path)
         system = ecosystem(code.grammar)
+        if system == "python" and file.path:
+            yield from self._less_sure(code, self._head.own(file.path))
         if system not in ("python", "npm") or (
             not file.lines.removed.ranges and file.path == file.old_path
         ):
@@ -77,6 +82,30 @@ class LostNames:
             }
             yield LostName(_offer(module, name, span, written), verdicts)
 
+    def _less_sure(self, old: Code, new: Code) -> Iterator[LostName]:
+        """Names that either end imports, and that the head binds less surely than the base."""
+        judge, before, after = self._judge, _bindings(old), _bindings(new)
+        paired = old.definitions.keys() & new.definitions.keys()
+        for name in sorted((before.keys() & after.keys()) - paired):
+            lost = self._bindings.lost((old, None, name), (new, None, name))
+            was = judge.names_before.offered(old.path, name) if lost else None
+            if not (lost and isinstance(was, Defined)):
+                continue
+            former, module = (
+                code.navigator.identified(code.tree, f"{code.path}:") for code in (old, new)
+            )
+            if not (former and module):
+                continue
+            verdicts = {
+                _followed(site): Verdict(None, f"in {module.qualified}, {lost.reason}")
+                for site, user in self._sites([was.code.symbol(was.main)])
+                if (new.tree, new.path, name) in judge.names.passed(user, site.span, new.path)
+                and lost.reaches(user, site.span)
+            }
+            if verdicts:
+                now = _offer(module, name, *after[name])
+                yield LostName(_offer(former, name, *before[name]), verdicts, now)
+
     def _of_script(self, code: Code, module: Symbol) -> Iterator[LostName]:
         before, now = self._scripts_before, self._judge.scripts
         kept = now.exports(code.path)
@@ -114,6 +143,22 @@ def _followed(site: Affected) -> Affected:
 def _offer(module: Symbol, name: str, span: Span, written: str) -> Symbol:
     described = {"name": name, "qualified": f"{module.qualified}.{name}", "kind": "import"}
     return replace(module, span=span, signature=written, **described)
+
+
+def _bindings(code: Code) -> dict[str, tuple[Span, str]]:
+    """Where and how a Python module defines or imports each of its names."""
+    if not code.parsed:
+        return {}
+    spans = top_level_imports(code)
+    return {
+        item.local: (spans[item.local], f"from {item.module} import {item.name}")
+        for item in code.parsed.imports
+        if item.name and item.local in spans
+    } | {
+        each.name: (Span(each.line, each.column, each.end_column), each.signature)
+        for each in code.parsed.definitions
+        if each.parent < 0
+    }
 
 
 def _withdrawn(old: Code, new: Code, judge: Judge) -> Iterator[tuple[str, Span, str, str]]:

@@ -11,6 +11,7 @@ from waypost.impact.comparison import FileChange
 from waypost.impact.entries import VALUES, Entry, entries_of, loose_code
 from waypost.impact.lines import Hunk, Lines, Stretches
 from waypost.impact.model import ChangeKind
+from waypost.impact.python_bindings import Bindings, Name, Unbinding
 from waypost.impact.sides import Code, Side
 
 _ALIKE = 0.6
@@ -26,6 +27,7 @@ class Delta:
     new: Entry | None
     owner: Entry | None = None  # at the head, the type that `old` was a member of
     old_owner: Entry | None = None  # at the base, the type that `new` was added to
+    unbinding: Unbinding | None = None
 
     @property
     def entry(self) -> Entry:
@@ -38,6 +40,7 @@ class Pairing:
     def __init__(self, base: Side, head: Side) -> None:
         self._base, self._head = base, head
         self._deltas: list[Delta] = []
+        self._bindings = Bindings()
         self._gone: list[Entry] = []
         self._come: list[Entry] = []
         self._now: dict[Entry | None, Entry] = {}
@@ -119,9 +122,21 @@ class Pairing:
         if touched and not renamed:
             kind = "signature" if old.header != new.header else None
             kind = kind or ("body" if old.body != new.body else None)
-        if kind:
-            self._deltas.append(Delta(kind, old, new, self._now.get(old.parent)))
+        # The `if` around a definition, or a `del` after it, is no part of its digests.
+        lost = None if _is_field(new) else self._bindings.lost(_name(old), _name(new))
+        if kind or lost:
+            owner = self._now.get(old.parent)
+            self._deltas.append(Delta(kind or "body", old, new, owner, unbinding=lost))
         self._match(old.members, new.members, lines)
+
+
+def _name(entry: Entry) -> Name:
+    return entry.code, entry.parent.main if entry.parent else None, entry.main.name
+
+
+def _is_field(entry: Entry) -> bool:
+    """A record's constructor binds it."""
+    return bool(entry.parent and (entry.main.name, False) in entry.parent.fields)
 
 
 def _unreadable(code: Code) -> str:

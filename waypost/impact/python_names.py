@@ -46,6 +46,11 @@ class Names:
         way = _Way(self, home)
         return way.lacking if self._follow(way, code, span) is Lost.MISSING else set()
 
+    def passed(self, code: Code, span: Span, home: str) -> set[tuple[object, str, str]]:
+        """Each tree and file in which it is looked for, and as what."""
+        self._follow(way := _Way(self, home), code, span)
+        return way.passed
+
     def _follow(self, way: "_Way", code: Code, span: Span) -> Outcome:
         use = code.use(span)
         if use and use.flags & IMPORT:
@@ -82,9 +87,11 @@ class _Way:
     def __init__(self, names: Names, home: str) -> None:
         self._names, self._home = names, home
         self._seen: set[tuple[object, str, str]] = set()
+        self.passed: set[tuple[object, str, str]] = set()
         self.lacking: set[tuple[str, str]] = set()
 
     def bound(self, code: Code, name: str, *, exported: bool) -> Outcome:
+        self.passed.add((code.tree, code.path, name))
         if definitions := code.definitions.get(name):
             return Defined(code, definitions)
         if not (parsed := code.parsed) or (code.tree, code.path, name) in self._seen:

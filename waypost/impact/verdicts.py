@@ -66,6 +66,9 @@ class Judge:
             found = found if delta.old or found.breaks else FINE
         else:
             found = FINE
+        lost = delta.unbinding
+        if lost and found.breaks is False and site.relation in ("call", "reference"):
+            found = Verdict(None, lost.reason) if lost.reaches(code, site.span) else found
         return certain(found, site, code)
 
     def _name(self, delta: Delta, site: Affected, code: Code, updated: bool) -> Verdict:

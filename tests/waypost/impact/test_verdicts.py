@@ -1031,3 +1031,158 @@ def test_a_scripts_entry_may_keep_a_name_that_changes_behind_it(check):
         """,
         "renamed core.fresh",
     )
+
+
+def rebound(before, after, indent):
+    """A module, or with `indent` a class, whose body is rewritten, and a user of its `X`."""
+    old, new = (re.sub("(?m)^", indent, each) for each in (before, after))
+    start, use = ("class C:\n", "C.X") if indent else ("", "X")
+    return f"#- m.py\nimport sys\n{start}«{old}»{new}»\n#- user.py\nimport m\nprint(m.{use})\n"
+
+
+def verdicts_in(impact, text):
+    changes = (change for change in impact(text)[0].changes if change.name == "X")
+    sites = (site for change in changes for site in change.references)
+    return {(site.breaks, site.reason) for site in sites if site.path == "user.py"}
+
+
+@pytest.mark.parametrize("indent", ["", "    "])
+@pytest.mark.parametrize(
+    ("after", "reason"),
+    [
+        ("if a: X = 2", "only conditionally"),
+        ("if a: X = 1", "only conditionally"),
+        ("if a: X = 1\nelif b: X = 2", "only conditionally"),
+        ("try: X = f()\nexcept E: pass", "only conditionally"),
+        ("try: f()\nexcept E: X = 1", "only conditionally"),
+        ("for a in b: X = a", "only conditionally"),
+        ("for X in b: pass", "only conditionally"),
+        ("for a in b:\n  if a: break\nelse: X = 1", "only conditionally"),
+        ("while a: X = 1", "only conditionally"),
+        ("with contextlib.suppress(E): X = f()", "only conditionally"),
+        ("match a:\n  case 1: X = 1\n  case None: X = 2", "only conditionally"),
+        ("if typing.TYPE_CHECKING: X = 1", "no longer bound"),
+        ("X: int", "no longer bound"),
+        ("X = 1\ndel sys, X", "is now deleted"),
+        ("X = 1\nif a: del X", "may now be deleted"),
+    ],
+)
+def test_a_name_that_is_no_longer_surely_bound_is_in_doubt(impact, after, reason, indent):
+    before = "X: int = 1" if after == "X: int" else "X = 1"
+    [(breaks, said)] = verdicts_in(impact, rebound(before, after, indent))
+    assert breaks is None and reason in said
+
+
+@pytest.mark.parametrize("indent", ["", "    "])
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("if a: X = 1", "if a: X = 2"),
+        ("if a: X = 1", "try: X = f()\nexcept E: pass"),
+        ("if TYPE_CHECKING: X = 1", "if TYPE_CHECKING: X = 2"),
+        ("X = 1", "if a: X = 1\nelif b: Y = X = 2\nelse: X, Y = c"),
+        ("X = 1", "if a: X = 2\nelse: raise E"),
+        ("X = 1", "if a: X = 2\nelse: sys.exit(1)"),
+        ("X = 1", "if not TYPE_CHECKING: X = 2"),
+        ("X = 1", "if (X := f()): pass"),
+        ("X = 1", "try: X = f()\nexcept E: X = None"),
+        ("X = 1", "try: from a import X\nexcept E: X = None"),
+        ("X = 1", "try: f()\nexcept E: X = 1\nelse: X = 2"),
+        ("X = 1", "try: X = f()\nfinally: g()"),
+        ("X = 1", "try: f()\nexcept E: pass\nfinally: X = 2"),
+        ("X = 1", "with open(a) as b: X = b.read()"),
+        ("X = 1", "with open(a) as X: pass"),
+        ("X = 1", "for a in b:\n  if a:\n    X = a\n    break\nelse: X = 1"),
+        ("X = 1", "while True:\n  X = f()\n  if a: break"),
+        ("X = 1", "match a:\n  case 1: X = 1\n  case _: X = 2"),
+        ("X = 1", "X = 1\ndel X\nX = 2"),
+    ],
+)
+def test_a_name_that_is_as_surely_bound_raises_no_alarm(impact, before, after, indent):
+    assert verdicts_in(impact, rebound(before, after, indent)) <= {(False, "")}
+
+
+def test_only_uses_that_may_run_without_the_name_are_in_doubt(check):
+    check(
+        """
+        #- m.py
+        «»if flag:
+            »def f(): ...
+        «»    »f()  # fine
+        def g(): return f()  # unsure
+        TEMP = 1
+        print(TEMP)  # fine
+        def h(): return TEMP  # unsure
+        «»del TEMP  # fine»
+        #- user.py
+        from typing import TYPE_CHECKING
+        import m
+        from m import f  # unsure
+        m.TEMP = 2  # fine
+        if TYPE_CHECKING:
+            from m import TEMP  # fine
+        """,
+        *("body m.f", "body m.TEMP"),
+    )
+
+
+def test_an_initialiser_binds_for_its_class(check):
+    check("""
+        #- m.py
+        class C:
+            «moved = 0»pass»
+            def __init__(self, flag):
+                «self.helped = 0»self.reset()»
+                «»self.moved = 1»
+                «»if flag: »self.lost = 0
+            def reset(self):
+                self.helped = 1  # fine
+            def use(self):
+                print(self.lost)  # unsure
+                print(self.moved)  # fine
+                print(self.helped)  # fine
+        """)
+
+
+def test_an_import_that_moves_under_type_checking_is_lost_to_what_runs(check):
+    check(
+        """
+        #- core.py
+        class Engine: ...
+        class Wheel: ...
+        #- m.py
+        from __future__ import annotations
+        «»if TYPE_CHECKING:
+            »from core import Engine, Wheel
+        def f(a: Engine, b: Wheel):
+            return Engine()  # unsure
+        #- user.py
+        from m import Engine  # unsure
+        #- direct.py
+        from core import Engine
+        """,
+        "body m.Engine",
+    )
+
+
+def test_a_moved_name_must_be_passed_on_unconditionally(check):
+    check("""
+        #- core.py
+        «»def f(a): return a + 1»
+        #- m.py
+        «def f(a): return a + 1»if flag:
+            from core import f  # fine»
+        #- user.py
+        from m import f  # unsure
+        """)
+
+
+def test_an_import_that_gives_way_to_a_conditional_definition_is_in_doubt(check):
+    check("""
+        #- core.py
+        LIMIT = 1
+        #- m.py
+        «from core import LIMIT»if flag: LIMIT = compute()»
+        #- user.py
+        from m import LIMIT  # unsure
+        """)
