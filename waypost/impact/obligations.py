@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from tree_sitter import Node
+
 from symbols.analysis import TYPES
 from symbols.model import Evidence, Site, Span, Symbol, Tree
 from symbols.namesakes import nested
@@ -15,6 +17,12 @@ from waypost.impact.sides import Code, Side
 
 _ABSTRACT = re.compile(r"\babstract\b")
 _ABSTRACT_IN_PYTHON = re.compile(rb"\b(ABC|ABCMeta|Protocol|abstractmethod)\b")
+_NAMELESS = ("object", "lambda_expression", "method_reference")
+# What lies between a declaration and the values that have its type.
+_YIELDING = (
+    *("variable_declarator", "array", "parenthesized_expression", "ternary_expression"),
+    *("block", "statement_block", "if_statement", "else_clause", "return_statement"),
+)
 
 
 def is_obligation(member: Entry) -> bool:
@@ -46,6 +54,37 @@ def implementers(owner: Entry) -> Iterator[Site]:
                 yield Site(tree, found.path, found.span, found, Evidence.SYNTACTIC, possible=True)
 
 
+def nameless_implementers(owner: Entry) -> Iterator[Site]:
+    """Where it is the written type of an object literal, an anonymous class or a lambda."""
+    side = owner.side
+    if owner.code.grammar == "java" or ecosystem(owner.code.grammar) == "npm":
+        for site in every(side.navigator.references([owner.symbol])):
+            if _nameless(side.code(site.tree, site.path), site.span):
+                yield site
+
+
+def _nameless(code: Code, span: Span) -> list[Node]:
+    node = name = code.node(span.line, span.column)
+    while node and "type" in node.type:
+        node = node.parent
+    if not node or node == name:
+        return []
+    if node.type == "object_creation_expression":
+        return [each for each in node.named_children if each.type == "class_body"]
+    found, pending = [], list(node.named_children)
+    while pending:
+        node = pending.pop()
+        found += [node] * (node.type in _NAMELESS)
+        pending += node.named_children if node.type in _YIELDING else ()
+    return found
+
+
+def _members(code: Code, value: Node) -> list[str]:
+    parts = value.named_children if value.type in ("object", "class_body") else ()
+    keys = (p.child_by_field_name("name") or p.child_by_field_name("key") or p for p in parts)
+    return [code.source(key).strip("\"'") for key in keys]
+
+
 def _receiver(method: Symbol) -> tuple[Tree, str, str]:
     return method.tree, method.path.rpartition("/")[0], nested(method).rpartition(".")[0]
 
@@ -55,6 +94,11 @@ def fulfilment(head: Side, member: Entry, code: Code, span: Span) -> tuple[bool 
     name = member.main.name
     definitions = (each for group in code.definitions.values() for each in group)
     heir = next((d for d in definitions if (d.line, d.column) == (span.line, span.column)), None)
+    if not heir and (values := _nameless(code, span)):
+        # Never sure: the type may be only a part of the value's, as in `Partial<Shape>`.
+        if all(name in _members(code, each) for each in values):
+            return False, ""
+        return None, f"a value of this type is written here without {name}"
     if not heir:
         return None, f"whether it implements {name} is not known"
     if heir.kind is Kind.INTERFACE or _ABSTRACT.search(heir.signature):

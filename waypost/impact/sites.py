@@ -20,7 +20,7 @@ from waypost.impact.entries import Entry
 from waypost.impact.instances import every, instantiations
 from waypost.impact.lines import Hunk
 from waypost.impact.model import Relation
-from waypost.impact.obligations import implementers, is_obligation
+from waypost.impact.obligations import implementers, is_obligation, nameless_implementers
 from waypost.impact.pairing import Delta
 from waypost.impact.python_sites import calls_of_alias, quoted_types
 from waypost.impact.sides import Code, Side
@@ -86,6 +86,7 @@ class Finder:
             self._follow(found, instantiations(delta.old_owner, None))
         elif delta.old_owner and is_obligation(delta.entry):
             self._follow(found, implementers(delta.old_owner), "subtype")
+            self._follow(found, nameless_implementers(delta.old_owner), "subtype")
         for name in _names(delta):
             for added in self._added.get(name, ()):
                 if site := self._on_added_line(delta, found, *added):

@@ -1186,3 +1186,41 @@ def test_an_import_that_gives_way_to_a_conditional_definition_is_in_doubt(check)
         #- user.py
         from m import LIMIT  # unsure
         """)
+
+
+def test_a_new_member_is_wanted_of_object_literals(check):
+    check("""
+        #- shape.ts
+        export interface Shape {
+          area(): number
+        «»  name: string»
+        }
+        #- app.ts
+        import { Shape } from "./shape"
+        const a: Shape = { area: () => 1 }  // unsure
+        const b: Shape = { area: () => 1, name: "b" }  // fine
+        const c: Shape[] = [{ area, name }, { area }]  // unsure
+        const d = { area } satisfies Shape  // unsure
+        function e(): Shape { return { area } }  // unsure
+        const f = (): Shape => ({ area })  // unsure
+        function g(shape: Shape) { return { size: shape.area() } }
+        const h: Shape = e()
+        """)
+
+
+def test_a_new_member_is_wanted_of_anonymous_classes_and_lambdas(check):
+    check("""
+        #- Shape.java
+        interface Shape {
+          int area();
+        «»  String name();»
+        }
+        #- App.java
+        class App {
+          Object a = new Shape() { public int area() { return 1; } };  // unsure
+          Object b = new Shape() { public String name() { return ""; } };  // fine
+          Shape c = () -> 1;  // unsure
+          Shape d() { return App::one; }  // unsure
+          int e(Shape shape) { return shape.area(); }
+        }
+        """)
