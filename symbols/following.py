@@ -8,13 +8,14 @@ from msgspec.structs import replace
 
 from symbols.analysis import context
 from symbols.atlas import Atlas
-from symbols.guessing import Guesser, Reader, elsewhere
+from symbols.guessing import Guesser, elsewhere
 from symbols.headers import signature
 from symbols.joining import NOTHING, UNKNOWN, Joiner, Meaning
 from symbols.keys import key_of
 from symbols.model import Evidence, Link, Span, Symbol, weakest
 from symbols.namesakes import from_syntax, local_anchor, scoped
 from symbols.project import PlacedRun, Project
+from symbols.readers import Reader
 from symbols.run_file import ALIAS, SCOPED, SEVERAL, STANDARD_LIBRARY, VARIABLE, Mark
 from symbols.syntax.linking import Use
 from symbols.syntax.model import LABEL, LOCAL, ParsedFile

@@ -1,7 +1,6 @@
 """Link a use by its name: choose the candidates, and let scope and imports decide among them."""
 
 import posixpath
-import re
 from collections import ChainMap, defaultdict
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
@@ -14,11 +13,12 @@ from symbols.atlas import Atlas
 from symbols.keys import key_of
 from symbols.model import Evidence, Link, Symbol
 from symbols.namesakes import nested, whole_file
-from symbols.packages import ecosystem, wanted
+from symbols.packages import ecosystem
 from symbols.project import Project
+from symbols.readers import WORDS, Passing, Reader
 from symbols.stopping import in_time
 from symbols.syntax import grammar_for
-from symbols.syntax.linking import Candidate, Closeness, Linker, Source, Use
+from symbols.syntax.linking import Candidate, Closeness, Use
 from symbols.syntax.model import IMPORT, LABEL, LOCAL, MEMBER, Import, Kind, Reach
 
 # `x.close()` on an unknown `x` is listed as a possible reference to each `close`, up to this many.
@@ -27,14 +27,12 @@ MAX_TIE = 8
 # or finding references would take uses times definitions.
 _FEW_CANDIDATES = 24
 
-_WORDS = re.compile(r"\w+")
 _MEMBER_KINDS = (Kind.METHOD, Kind.CONSTRUCTOR, Kind.PROPERTY, Kind.FIELD)
 _OWN_OBJECT = frozenset({"self", "cls", "this", "Self", "static", "super", "base", "parent"})
 
 Option = tuple[Candidate, Symbol]
 Rename = tuple[Candidate, Project, Import]
 """An import under another name, as if it defined that name."""
-Passing = tuple[Project, str, Import]
 
 
 class Guess(Struct, frozen=True):
@@ -60,77 +58,6 @@ class _Step(Struct, frozen=True):
         return Guess(tuple(replace(k, possible=k.possible or is_tie) for k in found.values()))
 
 
-class Reader:
-    """A file whose names are being linked."""
-
-    def __init__(self, project: Project, path: str, package: str, imports: tuple[Import, ...]):
-        self.project, self.path, self.imports, self.package = project, path, imports, package
-        self.grammar = grammar_for(path) or ""
-        self.linker = Linker(Source(path, package, imports))
-
-    @cached_property
-    def wanted(self) -> list[int]:
-        return sorted(wanted(self.grammar, self.imports))
-
-    @cached_property
-    def hints(self) -> frozenset[str]:
-        imported = (word for i in self.imports for word in _WORDS.findall(f"{i.module} {i.name}"))
-        folder = posixpath.dirname(self.path)
-        return frozenset((self.path, f"{folder}/", self.package, *imported))
-
-    def module(self, use: Use) -> str | None:
-        """The path of the Python module that a name stands for, if it does."""
-        if self.grammar != "python":
-            return None
-        written = f"{use.receiver}.{use.name}" if use.flags & MEMBER else use.name
-        root, dot, rest = written.partition(".")
-        if not use.flags & IMPORT and root not in self._imported:
-            return None
-        modules: set[str] = set()
-        for item in self.imports:
-            between = "" if item.module.endswith(".") else "."
-            whole = f"{item.module}{between}{item.name}" if item.name else item.module
-            if use.flags & IMPORT:
-                ends = (part.end() for part in _WORDS.finditer(whole) if part[0] == use.name)
-                modules.update([whole] if item.local == use.name else (whole[:e] for e in ends))
-            elif item.local == root:
-                modules.add(whole + dot + rest)
-            elif item.local.startswith(f"{root}."):
-                modules.add(written)
-        paths = {self.project.layout.python_module(self.path, module) for module in modules}
-        return paths.pop() if len(paths) == 1 else None
-
-    def relayed(self, use: Use) -> tuple[Passing, ...]:
-        """The imports by which the Python module that a name is taken from got it in its turn."""
-        if self.grammar != "python":
-            return ()
-        project = self.project
-        if use.flags & MEMBER:
-            outer, _, last = use.receiver.rpartition(".")
-            sources = [(self.module(Use(last, MEMBER if outer else 0, outer)), use.name)]
-        else:
-            sources = [
-                (project.layout.python_module(self.path, item.module), item.name)
-                for item in self.imports
-                if use.name == item.local or (use.flags & IMPORT and use.name == item.name)
-            ]
-        return tuple(
-            (project, path, item)
-            for path, name in sources
-            if path and name and (project.source(path) is not None or path in project.edits.scopes)
-            for item in project.scope(path).imports
-            if item.local == item.name == name
-        )
-
-    @cached_property
-    def _imported(self) -> set[str]:
-        return {item.local.partition(".")[0] for item in self.imports}
-
-    @cached_property
-    def renamed(self) -> dict[str, str]:
-        return {item.local: item.name for item in self.imports if item.local != item.name}
-
-
 class _Options:
     """One tree's definitions of one name in one ecosystem, as the linker sees them."""
 
@@ -144,7 +71,7 @@ class _Options:
         if len(self.all) <= _FEW_CANDIDATES:
             return self.all
         members, others = self._by_hint
-        named = set(_WORDS.findall(" ".join((use.receiver, use.enclosing, *use.supertypes))))
+        named = set(WORDS.findall(" ".join((use.receiver, use.enclosing, *use.supertypes))))
         named.update([reader.renamed[word] for word in named if word in reader.renamed])
         hints = {"", *named, *(reader.hints & others.keys())}
         numbers = {number for hint in hints for number in others.get(hint, ())}

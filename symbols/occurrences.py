@@ -6,10 +6,10 @@ import numpy as np
 
 from symbols.columns import Columns as Table
 from symbols.following import Follower, use_of
-from symbols.guessing import Reader
 from symbols.keys import key_of
 from symbols.model import SUREST_FIRST, Evidence, Occurrence
 from symbols.project import PlacedRun, Project
+from symbols.readers import Reader
 from symbols.run_file import DEFINITION, REPAIRED, STANDARD_LIBRARY, Mark
 from symbols.syntax.linking import Use
 from symbols.syntax.model import IMPORT, LABEL, LOCAL, MEMBER, Kind, ParsedFile
