@@ -14,13 +14,13 @@ from lsprotocol.types import MessageType
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
-from symbols.stopping import stopped_by
 from waypost.corpus.manifest import SymbolLevel
 from waypost.errors import WaypostError
 from waypost.lsp.documents import Documents, Translator, path_of
 from waypost.lsp.features import FEATURES, Feature, Request
 from waypost.planner import wording
 from waypost.planner.briefs.layout import coverage_of
+from waypost.planner.navigation import stopped_by
 from waypost.planner.search import DEFAULT_SECONDS, Stop
 from waypost.planner.view import View
 from waypost.service import Service

@@ -7,13 +7,15 @@ from typing import TYPE_CHECKING, Literal
 from symbols import model
 from symbols.languages import language_of
 from symbols.model import Evidence, Link, Site, Sites
-from symbols.stopping import in_time
+from symbols.stopping import in_time, stopped_by
 from waypost.planner.snapshot import Snapshot
 from waypost.planner.targets import position_of, snapshot_of
 from waypost.planner.view import View
 
 if TYPE_CHECKING:
     from symbols.navigator import Navigator
+
+__all__ = ["stopped_by"]
 
 Relation = Literal["definitions", "references", "implementations", "callers", "callees"]
 
