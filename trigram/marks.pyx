@@ -3,9 +3,8 @@
 `estat` is rare, though a third of all blocks hold `est`, `sta` and `tat`. Lists of 4-grams would
 double the postings; their hashes, the marks, take a sixteenth of the content.
 
-A 4-gram has one mark in lower case, and one more as it is written. So `CHECK`, with its case, need
-not read every `check`. Any byte but a letter, a digit or `_` is a gap, and so are both ends of a
-line. So marks also tell where a string may stand as a whole word.
+Marks ignore case, which trigrams keep. Any byte but a letter, a digit or `_` is a gap, and so are
+both ends of a line. So marks also tell where a string may stand as a whole word.
 
 They are stored as one bitmap of blocks for each mark. Where blocks are small, a segment has fewer
 bitmaps, always a power of two, and a mark's low bits choose one.
@@ -19,9 +18,7 @@ cdef enum:
     STEP = 4096
     LEAST_MARKS = 64
     CONTENT_SHARE = 10  # bytes of content for each byte of marks, at least
-    # Symbols are chosen so that one bit puts a letter in lower case, and changes no other.
-    LOWER = 0x20
-    ALL_LOWER = 0x20202020
+    LOWER = 0x20  # puts a letter in lower case, and leaves a digit as it is
     GAP = 0x20
     UNDERSCORE = 0x7F
     UNKNOWN = 0
@@ -29,7 +26,7 @@ cdef enum:
 
 cdef inline u8 symbol(u8 byte) noexcept nogil:
     cdef u8 kept = (<u8>((byte | LOWER) - c'a') < 26) | (<u8>(byte - c'0') < 10)
-    return byte if kept else <u8>UNDERSCORE if byte == c'_' else <u8>GAP
+    return byte | LOWER if kept else <u8>UNDERSCORE if byte == c'_' else <u8>GAP
 
 
 cdef inline u32 gram_at(const u8* symbols) noexcept nogil:
@@ -47,7 +44,6 @@ cdef void mark_text(const u8* text, size_t size, u64* slices, int bit) noexcept 
     cdef u8[STEP + 3] symbols
     cdef u8[MARKS] seen
     cdef size_t i, count, done = 0
-    cdef u32 gram
     for i in range(MARKS):
         seen[i] = 0
     while done + 1 < size:
@@ -55,19 +51,18 @@ cdef void mark_text(const u8* text, size_t size, u64* slices, int bit) noexcept 
         for i in range(count + 3):
             symbols[i] = symbol((text - 1 + done)[i])
         for i in range(count):
-            gram = gram_at(symbols + i)
-            seen[mark_of(gram)] = seen[mark_of(gram | ALL_LOWER)] = 1
+            seen[mark_of(gram_at(symbols + i))] = 1
         done += count
     for i in range(MARKS):
         slices[i] |= <u64>seen[i] << bit
 
 
-cdef u8 symbol_of(const ByteSet* allowed, u8 lower) noexcept:
+cdef u8 symbol_of(const ByteSet* allowed) noexcept:
     """What every byte of a set stands for, if they agree."""
     cdef size_t byte = next_bit(allowed.words, 0, 256)
-    cdef u8 first = symbol(byte) | lower
+    cdef u8 first = symbol(byte)
     while byte < 256:
-        if symbol(byte) | lower != first:
+        if symbol(byte) != first:
             return UNKNOWN
         byte = next_bit(allowed.words, byte + 1, 256)
     return first
@@ -75,26 +70,18 @@ cdef u8 symbol_of(const ByteSet* allowed, u8 lower) noexcept:
 
 cdef void marks_of(const ByteSet* sets, size_t size, Marks* inner, Marks* edges) noexcept:
     """The marks of a factor, and the further ones that it has as a whole word."""
-    if size:
-        add_marks(sets, size, LOWER, inner, edges)
-        add_marks(sets, size, 0, inner, edges)
-
-
-cdef void add_marks(
-    const ByteSet* sets, size_t size, u8 lower, Marks* inner, Marks* edges
-) noexcept:
     cdef u8[4] gram = [UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN]
     cdef size_t i, step = 1 + size // MOST_GRAMS
     cdef Marks* marks
-    if symbol_of(sets, LOWER) != GAP:
+    if not size:
+        return
+    if symbol_of(sets) != GAP:
         gram[3] = GAP
-    for i in range(size + (symbol_of(sets + size - 1, LOWER) != GAP)):
+    for i in range(size + (symbol_of(sets + size - 1) != GAP)):
         gram[0], gram[1], gram[2] = gram[1], gram[2], gram[3]
-        gram[3] = symbol_of(sets + i, lower) if i < size else <u8>GAP
+        gram[3] = symbol_of(sets + i) if i < size else <u8>GAP
         marks = edges if i == 2 or i == size else inner
-        if not (gram[0] and gram[1] and gram[2] and gram[3]) or (marks == inner and i % step):
-            continue
-        if lower or ~gram_at(gram) & ALL_LOWER:
+        if gram[0] and gram[1] and gram[2] and gram[3] and (marks == edges or i % step == 0):
             marks.marks[marks.count] = mark_of(gram_at(gram))
             marks.count += 1
 

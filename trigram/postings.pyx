@@ -174,10 +174,6 @@ cdef class Workbench:
         return True
 
 
-cdef inline u8 lower(u8 byte) noexcept nogil:
-    return byte | (32 if <u8>(byte - 65) < 26 else 0)
-
-
 cdef size_t spell(const Piece* piece, u8* out) noexcept nogil:
     """Write the piece between newlines, with `s` and `k` for exotic letters. Returns its size."""
     cdef const u8* text = piece.start
@@ -197,7 +193,7 @@ cdef size_t spell(const Piece* piece, u8* out) noexcept nogil:
 
 
 cdef size_t find_trigrams(
-    const u8* folded, size_t size, u32* recent, u32 stamp, u32* out
+    const u8* text, size_t size, u32* recent, u32 stamp, u32* out
 ) noexcept nogil:
     """Write a piece's trigrams with nearly all repeats dropped; `merge` drops the rest."""
     cdef u32[PIECE + OVERLAP] trigrams
@@ -205,10 +201,10 @@ cdef size_t find_trigrams(
     cdef u32 trigram, slot
     cdef u8 first, second, third
     if uses_avx512:
-        found = wide_trigrams(folded, size, recent, RECENT_BITS, stamp, out)
+        found = wide_trigrams(text, size, recent, RECENT_BITS, stamp, out)
         done = size - size % 16
     for i in range(done, size):
-        first, second, third = folded[i], folded[i + 1], folded[i + 2]
+        first, second, third = text[i], text[i + 1], text[i + 2]
         second = <u8>NEWLINE if first == NEWLINE else second
         third = <u8>NEWLINE if second == NEWLINE else third
         trigrams[i] = stamp | <u32>first << 16 | <u32>second << 8 | third
@@ -263,8 +259,6 @@ cdef class Run:
                 memset(bench.recent, 0, sizeof(bench.recent))
             size, block = spell(pieces + index, text), self.first_block % 64 + pieces[index].block
             mark_text(text, size, marks + block // 64 * MARKS, block % 64)
-            for i in range(size):
-                text[i] = lower(text[i])
             pieces[index].found = find_trigrams(
                 text, size if pieces[index].closes else size - 2, bench.recent,
                 <u32>(index % 255 + 1) << 24, cells,

@@ -26,7 +26,7 @@ import os
 from trigram.errors import CorruptIndex
 
 cdef enum:
-    VERSION = 3
+    VERSION = 4
     PAGE = 1 << PAGE_BITS
     # Linux caches what is written in whole huge pages as such, and maps it with far fewer faults.
     CHUNK = 2 << 20

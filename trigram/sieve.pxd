@@ -1,10 +1,10 @@
 from trigram.arena cimport Arena
-from trigram.machine cimport ByteSet, u32, u64
+from trigram.machine cimport ByteSet, u8, u32, u64
 from trigram.marks cimport Marks
 from trigram.stop cimport Watch
 from trigram.texts cimport Texts
 
-# Three neighbouring sets of a factor, folded like the index.
+# Three neighbouring sets of a factor.
 cdef struct Window:
     ByteSet sets[3]
 
@@ -14,11 +14,12 @@ cdef enum Mesh:
 cdef struct Sieve:
     Mesh kind
     Sieve* parts
-    u32* trigrams    # the windows that are one trigram, likely rarest first
-    Window* windows  # the others
+    u32* trigrams    # those of the narrow windows, such as one trigram in each of its cases
+    u8* ends         # where each narrow window's trigrams end
+    Window* windows  # the wide ones
     Marks marks
     Marks edges      # the further marks of a whole word
-    size_t part_count, trigram_count, window_count
+    size_t part_count, trigram_count, narrow_count, window_count
 
 cdef int build_sieve(Sieve* sieve, plan, Arena arena) except -1
 cdef size_t sift_words(

@@ -30,11 +30,11 @@ cdef enum:
     # Costs, in the time that it takes to decode one byte of a list.
     LOOKUP_COST = 100
     BYTES_PER_COST = 8  # scanned in that time
-    MOST_TRIGRAMS = 24  # looked up for one factor
+    NARROW = 8          # trigrams in a window: enough for three letters in any case
+    MOST_NARROW = 24    # windows of one factor
+    MOST_TRIGRAMS = 48  # in all of those
     MOST_WINDOWS = 6
     MOST_PAIRS = 1024   # of first and second bytes, in a window
-
-cdef u64 UPPER_CASE = 0x7FFFFFE  # within the second word of a set
 
 # Whether to apply every list, whatever it costs. Tests need this to reach them on tiny texts.
 cdef bint thorough = False
@@ -47,45 +47,62 @@ cdef struct Sifting:
     size_t block_cost
     u64* spare
 
+# The lists of a narrow window. A block must be in one of them.
+cdef struct Choice:
+    const Entry** entries
+    size_t count, length, cost
+
 
 def be_thorough(bint value):
     global thorough
     thorough = value
 
 
+cdef inline size_t width(const ByteSet* allowed) noexcept nogil:
+    return count_bits(allowed.words, 4)
+
+
+cdef void add_narrow(Sieve* sieve, const ByteSet* sets) noexcept:
+    cdef size_t second, third, first = next_bit(sets[0].words, 0, 256)
+    while first < 256:
+        second = next_bit(sets[1].words, 0, 256)
+        while second < 256:
+            third = next_bit(sets[2].words, 0, 256)
+            while third < 256:
+                sieve.trigrams[sieve.trigram_count] = first << 16 | second << 8 | third
+                sieve.trigram_count += 1
+                third = next_bit(sets[2].words, third + 1, 256)
+            second = next_bit(sets[1].words, second + 1, 256)
+        first = next_bit(sets[0].words, first + 1, 256)
+    sieve.ends[sieve.narrow_count] = sieve.trigram_count
+    sieve.narrow_count += 1
+
+
 cdef int add_windows(Sieve* sieve, bytes factor, Arena arena) except -1:
-    cdef size_t i, j, size = len(factor) // sizeof(ByteSet)
+    """Choose the windows that are likely to be rarest."""
+    cdef size_t i, pairs, trigrams, size = len(factor) // sizeof(ByteSet)
     cdef ByteSet* sets = <ByteSet*>arena.need((size + 2) * sizeof(ByteSet))
-    cdef double[MOST_TRIGRAMS + 1] shares
-    cdef double share
-    cdef size_t pairs
     memset(sets + size, 0xFF, 2 * sizeof(ByteSet))
     memcpy(sets, <char*>factor, len(factor))
     marks_of(sets, size, &sieve.marks, &sieve.edges)
-    for i in range(size):
-        sets[i].words[1] = (sets[i].words[1] | (sets[i].words[1] & UPPER_CASE) << 32) & ~UPPER_CASE
-    sieve.trigrams = <u32*>arena.need((MOST_TRIGRAMS + 1) * sizeof(u32))
-    wide = {}
-    for i in range(max(size, 3) - 2):
-        share = frequency(sets + i) * frequency(sets + i + 1) * frequency(sets + i + 2)
-        pairs = count_bits(sets[i].words, 4) * count_bits(sets[i + 1].words, 4)
-        if pairs * count_bits(sets[i + 2].words, 4) == 1:
-            j = sieve.trigram_count
-            while j and shares[j - 1] > share:
-                shares[j], sieve.trigrams[j] = shares[j - 1], sieve.trigrams[j - 1]
-                j -= 1
-            shares[j] = share
-            sieve.trigrams[j] = (
-                next_bit(sets[i].words, 0, 256) << 16 | next_bit(sets[i + 1].words, 0, 256) << 8
-                | next_bit(sets[i + 2].words, 0, 256)
-            )
-            sieve.trigram_count = min(sieve.trigram_count + 1, <size_t>MOST_TRIGRAMS)
-        elif pairs <= MOST_PAIRS or size == 1:
-            wide[(<char*>(sets + i))[:sizeof(Window)]] = share
+    sieve.trigrams = <u32*>arena.need(MOST_TRIGRAMS * sizeof(u32))
+    sieve.ends = <u8*>arena.need(MOST_NARROW)
+    cdef list shares = [frequency(sets + i) for i in range(size + 2)]
+    cdef dict wide = {}  # in order
+    for _, i in sorted([
+        (shares[i] * shares[i + 1] * shares[i + 2], i) for i in range(max(size, 3) - 2)
+    ]):
+        pairs = width(sets + i) * width(sets + i + 1)
+        trigrams = pairs * width(sets + i + 2)
+        if trigrams <= NARROW:
+            if sieve.narrow_count < MOST_NARROW and sieve.trigram_count + trigrams <= MOST_TRIGRAMS:
+                add_narrow(sieve, sets + i)
+        elif (pairs <= MOST_PAIRS or size == 1) and len(wide) < MOST_WINDOWS:
+            wide[(<char*>(sets + i))[:sizeof(Window)]] = None
     if wide:
-        chosen = b"".join(sorted(wide, key=wide.get)[:MOST_WINDOWS])
+        chosen = b"".join(wide)
         sieve.windows = <Window*>memcpy(arena.need(len(chosen)), <char*>chosen, len(chosen))
-        sieve.window_count = len(chosen) // sizeof(Window)
+        sieve.window_count = len(wide)
     return 0
 
 
@@ -184,13 +201,15 @@ cdef size_t intersect(u64* blocks, const void* other, size_t words) noexcept nog
     return count
 
 
-cdef size_t keep_blocks(Sifting* s, const Entry* entry, u64* blocks) noexcept nogil:
+cdef size_t keep_blocks(Sifting* s, const Choice* choice, u64* blocks) noexcept nogil:
     cdef const u8* bitmap = <u8*>s.spare
-    if entry.key & 255:
-        bitmap = postings_of(s, entry)
+    cdef size_t i
+    if choice.count == 1 and choice.entries[0].key & 255:
+        bitmap = postings_of(s, choice.entries[0])
     else:
         memset(s.spare, 0, 8 * s.words)
-        add_blocks(s, entry, s.spare)
+        for i in range(choice.count):
+            add_blocks(s, choice.entries[i], s.spare)
     return intersect(blocks, bitmap, s.words) if bitmap else 0
 
 
@@ -214,24 +233,33 @@ cdef size_t by_marks(
 cdef size_t by_trigrams(Sifting* s, const Sieve* sieve, u64* blocks, size_t count) noexcept nogil:
     cdef size_t[MOST_TRIGRAMS] places
     cdef const Entry* entries[MOST_TRIGRAMS]
+    cdef Choice[MOST_NARROW] choices
+    cdef Choice choice
     cdef const Entry* entry
-    cdef size_t i, j, left, wasted = 0
+    cdef size_t i, j, left, wasted = 0, start = 0
     seek(s, sieve.trigrams, sieve.trigram_count, places)
-    for i in range(sieve.trigram_count):
-        entry = entry_at(s, places[i])
-        if not entry or entry.key >> 8 != sieve.trigrams[i]:
+    for i in range(sieve.narrow_count):
+        choice = Choice(&entries[start], 0, 0, 0)
+        for j in range(start, sieve.ends[i]):
+            entry = entry_at(s, places[j])
+            if entry != NULL and entry.key >> 8 == sieve.trigrams[j]:
+                choice.entries[choice.count] = entry
+                choice.count += 1
+                choice.length += length_of(s, entry)
+                choice.cost += cost_of(s, entry)
+        if not choice.count:
             return 0
-        j = i
-        while j and length_of(s, entries[j - 1]) > length_of(s, entry):
-            entries[j] = entries[j - 1]
+        j, start = i, sieve.ends[i]
+        while j and choices[j - 1].length > choice.length:
+            choices[j] = choices[j - 1]
             j -= 1
-        entries[j] = entry
-    for i in range(sieve.trigram_count):
+        choices[j] = choice
+    for i in range(sieve.narrow_count):
         # Once lists stop paying for themselves, allow a quarter of the scan's cost for more tries.
-        if 4 * (wasted + cost_of(s, entries[i])) > count * s.block_cost and not thorough:
+        if 4 * (wasted + choices[i].cost) > count * s.block_cost and not thorough:
             continue
-        left = keep_blocks(s, entries[i], blocks)
-        wasted += cost_of(s, entries[i])
+        left = keep_blocks(s, &choices[i], blocks)
+        wasted += choices[i].cost
         wasted -= min(wasted, (count - left) * s.block_cost)
         count = left
     return count

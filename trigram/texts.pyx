@@ -15,7 +15,7 @@ Entries, blocks and texts end with an extra record that closes the last real one
 
 A trigram starts at every byte but a newline, and is filled up with newlines at the end of a
 line. So the trigrams that start with one or two given bytes are a range of entries, and short
-patterns are indexed too. ASCII letters, the long s and the Kelvin sign are folded to lower case.
+patterns are indexed too. Case is kept. The long s is indexed as `s`, and the Kelvin sign as `k`.
 """
 
 from libc.string cimport memcmp

@@ -11,13 +11,13 @@
 
 /* Handles the first size / 16 * 16 places, and returns how many trigrams it wrote. */
 __attribute__((target("avx512f"))) static inline size_t
-wide_trigrams(const uint8_t *folded, size_t size, uint32_t *recent, int recent_bits,
+wide_trigrams(const uint8_t *text, size_t size, uint32_t *recent, int recent_bits,
               uint32_t stamp, uint32_t *out) {
     const __m512i newline = _mm512_set1_epi32('\n'), factor = _mm512_set1_epi32(0x9E3779B1);
     size_t found = 0;
     for (size_t i = 0; i + 16 <= size; i += 16) {
-        __m512i first = WIDEN(folded + i), second = WIDEN(folded + i + 1);
-        __m512i third = _mm512_mask_mov_epi32(WIDEN(folded + i + 2),
+        __m512i first = WIDEN(text + i), second = WIDEN(text + i + 1);
+        __m512i third = _mm512_mask_mov_epi32(WIDEN(text + i + 2),
                                               _mm512_cmpeq_epi32_mask(second, newline), newline);
         __m512i trigrams = _mm512_set1_epi32(stamp) | _mm512_slli_epi32(first, 16) |
                            _mm512_slli_epi32(second, 8) | third;
