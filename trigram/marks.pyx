@@ -10,17 +10,17 @@ They are stored as one bitmap of blocks for each mark. Where blocks are small, a
 bitmaps, always a power of two, and a mark's low bits choose one.
 """
 
-from libc.string cimport memcpy
-
-from trigram.machine cimport next_bit, words_for
+from trigram.machine cimport next_bit, u16, words_for
 
 cdef enum:
     STEP = 4096
+    NO_MARK = MARKS
     LEAST_MARKS = 64
     CONTENT_SHARE = 10  # bytes of content for each byte of marks, at least
     LOWER = 0x20  # puts a letter in lower case, and leaves a digit as it is
     GAP = 0x20
-    UNDERSCORE = 0x7F
+    UNDERSCORE = 0x3F
+    LETTER = 0x40  # a bit that only their symbols have
     UNKNOWN = 0
 
 
@@ -29,29 +29,42 @@ cdef inline u8 symbol(u8 byte) noexcept nogil:
     return byte | LOWER if kept else <u8>UNDERSCORE if byte == c'_' else <u8>GAP
 
 
-cdef inline u32 gram_at(const u8* symbols) noexcept nogil:
-    cdef u32 gram
-    memcpy(&gram, symbols, 4)
-    return gram
-
-
-cdef inline u32 mark_of(u32 gram) noexcept nogil:
+cdef inline u16 mark_of(u32 gram) noexcept nogil:
     return <u32>(gram * 0x9E3779B1U) >> (32 - MARK_BITS)
 
 
+cdef inline u32 four_at(const u8* s) noexcept nogil:
+    return s[0] | <u32>s[1] << 8 | <u32>s[2] << 16 | <u32>s[3] << 24
+
+
+cdef inline u16 short_mark(const u8* s) noexcept nogil:
+    """Of four symbols. With two gaps together they say little that trigrams do not."""
+    cdef u8 twice = (s[1] == GAP) & (s[0] == GAP) | (s[2] == GAP) & ((s[1] == GAP) | (s[3] == GAP))
+    return <u16>NO_MARK if twice else mark_of(four_at(s))
+
+
+cdef inline u16 long_mark(const u8* s) noexcept nogil:
+    """Of five letters."""
+    cdef u8 letters = s[0] & s[1] & s[2] & s[3] & s[4] & LETTER
+    return mark_of(four_at(s) + s[4] * 0x2C1B3C6DU) if letters else <u16>NO_MARK
+
+
 cdef void mark_text(const u8* text, size_t size, u64* slices, int bit) noexcept nogil:
-    """Set one bit in the word of each mark. A newline stands before the text, and one after."""
-    cdef u8[STEP + 3] symbols
-    cdef u8[MARKS] seen
+    """Set one bit in the word of each mark. A newline stands before the text, and two after."""
+    cdef u8[STEP + 4] symbols
+    cdef u16[STEP] short_marks, long_marks
+    cdef u8[MARKS + 1] seen
     cdef size_t i, count, done = 0
     for i in range(MARKS):
         seen[i] = 0
     while done + 1 < size:
         count = min(size - 1 - done, <size_t>STEP)
-        for i in range(count + 3):
+        for i in range(count + 4):
             symbols[i] = symbol((text - 1 + done)[i])
+        for i in range(count):  # apart from the next loop, this one becomes vector code
+            short_marks[i], long_marks[i] = short_mark(symbols + i), long_mark(symbols + i)
         for i in range(count):
-            seen[mark_of(gram_at(symbols + i))] = 1
+            seen[short_marks[i]] = seen[long_marks[i]] = 1
         done += count
     for i in range(MARKS):
         slices[i] |= <u64>seen[i] << bit
@@ -70,20 +83,26 @@ cdef u8 symbol_of(const ByteSet* allowed) noexcept:
 
 cdef void marks_of(const ByteSet* sets, size_t size, Marks* inner, Marks* edges) noexcept:
     """The marks of a factor, and the further ones that it has as a whole word."""
-    cdef u8[4] gram = [UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN]
+    cdef u8[5] gram = [UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN]
     cdef size_t i, step = 1 + size // MOST_GRAMS
     cdef Marks* marks
     if not size:
         return
     if symbol_of(sets) != GAP:
-        gram[3] = GAP
+        gram[4] = GAP
     for i in range(size + (symbol_of(sets + size - 1) != GAP)):
-        gram[0], gram[1], gram[2] = gram[1], gram[2], gram[3]
-        gram[3] = symbol_of(sets + i) if i < size else <u8>GAP
+        gram[0], gram[1], gram[2], gram[3] = gram[1], gram[2], gram[3], gram[4]
+        gram[4] = symbol_of(sets + i) if i < size else <u8>GAP
         marks = edges if i == 2 or i == size else inner
-        if gram[0] and gram[1] and gram[2] and gram[3] and (marks == edges or i % step == 0):
-            marks.marks[marks.count] = mark_of(gram_at(gram))
-            marks.count += 1
+        if gram[1] and gram[2] and gram[3] and gram[4] and (marks == edges or i % step == 0):
+            add_mark(marks, short_mark(&gram[1]))
+            add_mark(marks, long_mark(&gram[0]))
+
+
+cdef inline void add_mark(Marks* marks, u16 mark) noexcept:
+    if mark != NO_MARK:
+        marks.marks[marks.count] = mark
+        marks.count += 1
 
 
 def mark_section(list runs, size_t block_count, size_t content_size):

@@ -20,7 +20,7 @@ cdef extern from "trigrams.h" nogil:
 
 cdef enum:
     PIECE = 8192      # a longer block is inverted in pieces, so that one line can use every core
-    OVERLAP = 12      # a 4-gram that starts in a piece ends within this many bytes after it
+    OVERLAP = 15      # a 5-gram that starts in a piece ends within this many bytes after it
     RECENT_BITS = 13  # the table that drops repeats fits the first-level cache
     PAIRS = 1 << 16
     ROW = 256 + 16    # counters; the extra cache line keeps rows from sharing cache sets
