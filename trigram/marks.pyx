@@ -1,20 +1,24 @@
-"""A Bloom filter of each block's 4-grams, which rules out what its trigrams cannot.
+"""A Bloom filter of each block's grams, which rules out what its trigrams cannot.
 
-`estat` is rare, though a third of all blocks hold `est`, `sta` and `tat`. Lists of 4-grams would
-double the postings; their hashes, the marks, take a sixteenth of the content.
+`estat` is rare, though a third of all blocks hold `est`, `sta` and `tat`. Lists of longer grams
+would double the postings; their hashes, the marks, take a sixteenth of the content.
 
-Marks ignore case, which trigrams keep. Any byte but a letter, a digit or `_` is a gap, and so are
-both ends of a line. So marks also tell where a string may stand as a whole word.
+A gram is four symbols, or five letters. Marks ignore case, which trigrams keep. Any byte but a
+letter, a digit or `_` is a gap, and so are both ends of a line. So marks also tell where a string
+may stand as a whole word.
 
-They are stored as one bitmap of blocks for each mark. Where blocks are small, a segment has fewer
+Each zone of blocks hashes in its own way. With one hash, a gram that collides with a word of a
+licence would let in the first block of every file.
+
+Marks are stored as one bitmap of blocks for each. Where blocks are small, a segment has fewer
 bitmaps, always a power of two, and a mark's low bits choose one.
 """
 
-from trigram.machine cimport next_bit, u16, words_for
+from trigram.machine cimport next_bit, words_for
 
 cdef enum:
     STEP = 4096
-    NO_MARK = MARKS
+    NO_GRAM = 0
     LEAST_MARKS = 64
     CONTENT_SHARE = 10  # bytes of content for each byte of marks, at least
     LOWER = 0x20  # puts a letter in lower case, and leaves a digit as it is
@@ -29,32 +33,29 @@ cdef inline u8 symbol(u8 byte) noexcept nogil:
     return byte | LOWER if kept else <u8>UNDERSCORE if byte == c'_' else <u8>GAP
 
 
-cdef inline u16 mark_of(u32 gram) noexcept nogil:
-    return <u32>(gram * 0x9E3779B1U) >> (32 - MARK_BITS)
-
-
 cdef inline u32 four_at(const u8* s) noexcept nogil:
     return s[0] | <u32>s[1] << 8 | <u32>s[2] << 16 | <u32>s[3] << 24
 
 
-cdef inline u16 short_mark(const u8* s) noexcept nogil:
+cdef inline u32 short_gram(const u8* s) noexcept nogil:
     """Of four symbols. With two gaps together they say little that trigrams do not."""
     cdef u8 twice = (s[1] == GAP) & (s[0] == GAP) | (s[2] == GAP) & ((s[1] == GAP) | (s[3] == GAP))
-    return <u16>NO_MARK if twice else mark_of(four_at(s))
+    return <u32>NO_GRAM if twice else four_at(s)
 
 
-cdef inline u16 long_mark(const u8* s) noexcept nogil:
+cdef inline u32 long_gram(const u8* s) noexcept nogil:
     """Of five letters."""
     cdef u8 letters = s[0] & s[1] & s[2] & s[3] & s[4] & LETTER
-    return mark_of(four_at(s) + s[4] * 0x2C1B3C6DU) if letters else <u16>NO_MARK
+    return four_at(s) + s[4] * 0x2C1B3C6DU if letters else <u32>NO_GRAM
 
 
-cdef void mark_text(const u8* text, size_t size, u64* slices, int bit) noexcept nogil:
-    """Set one bit in the word of each mark. A newline stands before the text, and two after."""
+cdef void mark_text(const u8* text, size_t size, size_t block, u64* slices) noexcept nogil:
+    """Set the block's bit in the word of each mark. Newlines stand around the text."""
     cdef u8[STEP + 4] symbols
     cdef u16[STEP] short_marks, long_marks
-    cdef u8[MARKS + 1] seen
+    cdef u8[MARKS] seen
     cdef size_t i, count, done = 0
+    cdef u32 zone = block // (64 * ZONE_WORDS)
     for i in range(MARKS):
         seen[i] = 0
     while done + 1 < size:
@@ -62,12 +63,13 @@ cdef void mark_text(const u8* text, size_t size, u64* slices, int bit) noexcept 
         for i in range(count + 4):
             symbols[i] = symbol((text - 1 + done)[i])
         for i in range(count):  # apart from the next loop, this one becomes vector code
-            short_marks[i], long_marks[i] = short_mark(symbols + i), long_mark(symbols + i)
+            short_marks[i] = mark_of(short_gram(symbols + i), zone)
+            long_marks[i] = mark_of(long_gram(symbols + i), zone)
         for i in range(count):
             seen[short_marks[i]] = seen[long_marks[i]] = 1
         done += count
     for i in range(MARKS):
-        slices[i] |= <u64>seen[i] << bit
+        slices[i] |= <u64>seen[i] << (block % 64)
 
 
 cdef u8 symbol_of(const ByteSet* allowed) noexcept:
@@ -95,13 +97,13 @@ cdef void marks_of(const ByteSet* sets, size_t size, Marks* inner, Marks* edges)
         gram[4] = symbol_of(sets + i) if i < size else <u8>GAP
         marks = edges if i == 2 or i == size else inner
         if gram[1] and gram[2] and gram[3] and gram[4] and (marks == edges or i % step == 0):
-            add_mark(marks, short_mark(&gram[1]))
-            add_mark(marks, long_mark(&gram[0]))
+            add_gram(marks, short_gram(&gram[1]))
+            add_gram(marks, long_gram(&gram[0]))
 
 
-cdef inline void add_mark(Marks* marks, u16 mark) noexcept:
-    if mark != NO_MARK:
-        marks.marks[marks.count] = mark
+cdef inline void add_gram(Marks* marks, u32 gram) noexcept:
+    if gram != NO_GRAM:
+        marks.grams[marks.count] = gram
         marks.count += 1
 
 

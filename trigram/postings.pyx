@@ -257,8 +257,8 @@ cdef class Run:
             # The top byte tells pieces apart, so the table is cleared only when it wraps.
             if index % 255 == 0:
                 memset(bench.recent, 0, sizeof(bench.recent))
-            size, block = spell(pieces + index, text), self.first_block % 64 + pieces[index].block
-            mark_text(text, size, marks + block // 64 * MARKS, block % 64)
+            size, block = spell(pieces + index, text), self.first_block + pieces[index].block
+            mark_text(text, size, block, marks + (block // 64 - self.first_block // 64) * MARKS)
             pieces[index].found = find_trigrams(
                 text, size if pieces[index].closes else size - 2, bench.recent,
                 <u32>(index % 255 + 1) << 24, cells,

@@ -9,7 +9,7 @@ from libc.stdlib cimport free, malloc
 from libc.string cimport memcmp, memcpy, memset
 
 from trigram.machine cimport *
-from trigram.marks cimport marks_of
+from trigram.marks cimport ZONE_WORDS, mark_of, marks_of
 from trigram.needles cimport frequency
 from trigram.sealed cimport damaged, sound
 from trigram.stop cimport OUT_OF_MEMORY, RUNNING, fail, spend
@@ -213,20 +213,31 @@ cdef size_t keep_blocks(Sifting* s, const Choice* choice, u64* blocks) noexcept 
     return intersect(blocks, bitmap, s.words) if bitmap else 0
 
 
+cdef inline const u64* marked(const Texts* texts, u32 gram, size_t zone) noexcept nogil:
+    cdef size_t mark = mark_of(gram, zone) & (texts.mark_count - 1)
+    return texts.marks + mark * words_for(texts.block_count) + zone * ZONE_WORDS
+
+
 cdef size_t by_marks(
     Watch* watch, const Texts* texts, const Marks* marks, u64* blocks
 ) noexcept nogil:
-    cdef size_t i, word, words = words_for(texts.block_count)
+    cdef size_t i, zone, word, size, words = words_for(texts.block_count)
     cdef const u64* bitmap
+    cdef u64* part
     cdef u64 left = words
     for i in range(marks.count):
-        bitmap = texts.marks + (marks.marks[i] & (texts.mark_count - 1)) * words
-        if not (left and spend(watch, words) and sound(watch, texts.pages, bitmap, 8 * words)):
+        if not (left and spend(watch, words)):
             return 0
         left = 0
-        for word in range(words):
-            blocks[word] &= bitmap[word]
-            left |= blocks[word]
+        for zone in range((words + ZONE_WORDS - 1) // ZONE_WORDS):
+            prefetch(marked(texts, marks.grams[min(i + 1, marks.count - 1)], zone))
+            bitmap, part = marked(texts, marks.grams[i], zone), blocks + zone * ZONE_WORDS
+            size = min(words - zone * ZONE_WORDS, <size_t>ZONE_WORDS)
+            if not sound(watch, texts.pages, bitmap, 8 * size):
+                return 0
+            for word in range(size):
+                part[word] &= bitmap[word]
+                left |= part[word]
     return count_bits(blocks, words)
 
 
