@@ -3,9 +3,9 @@
 `estat` is rare, though a third of all blocks hold `est`, `sta` and `tat`. Lists of longer grams
 would double the postings; their hashes, the marks, take a sixteenth of the content.
 
-A gram is four symbols, or five letters. Marks ignore case, which trigrams keep. Any byte but a
-letter, a digit or `_` is a gap, and so are both ends of a line. So marks also tell where a string
-may stand as a whole word.
+A gram is four symbols, or five common letters. Marks ignore case, which trigrams keep. Any byte
+but a letter, a digit or `_` is a gap, and so are both ends of a line. So marks also tell where a
+string may stand as a whole word.
 
 Each zone of blocks hashes in its own way. With one hash, a gram that collides with a word of a
 licence would let in the first block of every file.
@@ -21,16 +21,21 @@ cdef enum:
     NO_GRAM = 0
     LEAST_MARKS = 64
     CONTENT_SHARE = 10  # bytes of content for each byte of marks, at least
-    LOWER = 0x20  # puts a letter in lower case, and leaves a digit as it is
+    LOWER = 0x20  # puts a letter in lower case, and keeps digits and `_` apart from them
     GAP = 0x20
-    UNDERSCORE = 0x3F
-    LETTER = 0x40  # a bit that only their symbols have
+    COMMON = 0x80  # a bit of the symbols of the twelve commonest letters
     UNKNOWN = 0
 
 
 cdef inline u8 symbol(u8 byte) noexcept nogil:
-    cdef u8 kept = (<u8>((byte | LOWER) - c'a') < 26) | (<u8>(byte - c'0') < 10)
-    return byte | LOWER if kept else <u8>UNDERSCORE if byte == c'_' else <u8>GAP
+    """Written without branches or tables, to become vector code."""
+    cdef u8 low = byte | LOWER
+    cdef u8 kept = (<u8>(low - c'a') < 26) | (<u8>(byte - c'0') < 10) | (byte == c'_')
+    cdef u8 common = (
+        (low == c'a') | (<u8>(low - c'c') < 3) | (low == c'i') | (low == c'l')
+        | (<u8>(low - c'n') < 2) | (<u8>(low - c'r') < 4)
+    )
+    return low | common * COMMON if kept else <u8>GAP
 
 
 cdef inline u32 four_at(const u8* s) noexcept nogil:
@@ -44,9 +49,9 @@ cdef inline u32 short_gram(const u8* s) noexcept nogil:
 
 
 cdef inline u32 long_gram(const u8* s) noexcept nogil:
-    """Of five letters."""
-    cdef u8 letters = s[0] & s[1] & s[2] & s[3] & s[4] & LETTER
-    return four_at(s) + s[4] * 0x2C1B3C6DU if letters else <u32>NO_GRAM
+    """Of five common letters. With a rarer one, its two 4-grams seldom meet by chance."""
+    cdef u8 common = s[0] & s[1] & s[2] & s[3] & s[4] & COMMON
+    return four_at(s) + s[4] * 0x2C1B3C6DU if common else <u32>NO_GRAM
 
 
 cdef void mark_text(const u8* text, size_t size, size_t block, u64* slices) noexcept nogil:
