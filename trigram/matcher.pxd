@@ -8,6 +8,7 @@ from trigram.stop cimport Watch
 cdef struct Compiled:
     Needles needles
     Needles word      # a literal word between two other bytes; empty for other patterns
+    Needles core      # a stretch that no exotic character can stand in, if one is known
     Sieve sieve
     bint settles      # a line matches exactly when it holds a needle
     bint measures     # and the needle is the match

@@ -18,5 +18,6 @@ class Program:
         measures: bool,
         spans_lines: bool = False,
         is_word: bool = False,
+        core: bytes = b"",
     ) -> None: ...
     def matches(self, text: bytes) -> bool: ...

@@ -1,7 +1,8 @@
 """Finds a pattern in text: by its needles where they suffice, else with the automaton.
 
 Needles know only ASCII's `s` and `k`. In `exotic` text, which holds a long s or a Kelvin sign,
-the automaton works alone.
+the automaton does the work. That is often a whole minified script, so a literal first looks for
+its core: its longest stretch without those letters.
 """
 
 from trigram.dfa cimport BOUNDARY, Automaton, Nfa, free_dfa, new_dfa, run
@@ -24,7 +25,7 @@ cdef class Program:
 
     def __init__(
         self, plan, tuple needles, make_automaton, *, settles, measures, spans_lines=False,
-        is_word=False,
+        is_word=False, bytes core=b"",
     ):
         cdef Compiled* compiled = &self.compiled
         self.plan, self.needles, self.make_automaton = plan, needles, make_automaton
@@ -35,6 +36,8 @@ cdef class Program:
         if not (measures and needles == (plan,)):  # the plan's edges need not be the match's
             compiled.sieve.edges.count = 0
         prepare(&compiled.needles, needles, <ByteSet*>self.arena.need(sum(map(len, needles))))
+        if core:
+            prepare(&compiled.core, (core,), <ByteSet*>self.arena.need(len(core)))
         if is_word:
             word = NOT_WORD + needles[0] + NOT_WORD
             prepare(&compiled.word, (word,), <ByteSet*>self.arena.need(len(word)))
@@ -101,8 +104,11 @@ cdef const u8* find_line(
 ) noexcept nogil:
     """A place in the first matching line of some whole lines. With `measures`, the match."""
     cdef const Needles* needles = &matcher.compiled.needles
+    cdef const Needles* core = &matcher.compiled.core
     cdef const u8* found
     cdef const u8* start
+    if exotic and core.count and not find_needle(watch, core, at, end, matcher.ahead):
+        return NULL
     if exotic or not needles.count:
         return run_lines(watch, matcher, at, end)
     while True:

@@ -46,8 +46,16 @@ class Pattern:
             factor = ascii_factor(encoded, case_sensitive)
             automaton = partial(_literal_automaton, source, case_sensitive)
             is_word = source.replace("_", "a").isalnum()
+            parts = [encoded] if case_sensitive else encoded.lower().replace(b"k", b"s").split(b"s")
+            core = ascii_factor(max(parts, key=len), case_sensitive)
             self.program = Program(
-                factor, (factor,), automaton, settles=True, measures=True, is_word=is_word
+                factor,
+                (factor,),
+                automaton,
+                settles=True,
+                measures=True,
+                is_word=is_word,
+                core=core,
             )
             self.cost = len(source)
         else:
