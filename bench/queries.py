@@ -65,5 +65,20 @@ def drawn(folder: Path, count: int, seed: int) -> list[Query]:
     return queries
 
 
+def short(folder: Path, count: int, seed: int) -> list[Query]:
+    """Three to eight characters from anywhere in a drawn word, no two alike. Half ignore case."""
+    chance = random.Random(seed)
+    words = [query.pattern for query in drawn(folder, 5 * count, seed) if query.group == "word"]
+    pieces = []
+    for word in words:
+        size = min(chance.randint(3, 8), len(word))
+        start = chance.randint(0, len(word) - size)
+        pieces.append(word[start : start + size])
+    return [
+        Query("short", piece, "literal", ("yes", "no")[number % 2])
+        for number, piece in enumerate(list(dict.fromkeys(pieces))[:count])
+    ]
+
+
 def _regexes(first: str, second: str) -> list[str]:
     return [f"{first}.*{second}", f"{first}|{second}", rf"\b{second}\b", rf"{first[:5]}[a-z_]*\("]

@@ -34,7 +34,8 @@ from bench.harness import (
     serving_waypost,
     size_on_disk,
 )
-from bench.queries import Query, drawn, listed
+from bench.queries import Query, drawn, listed, short
+from bench.sweep import allowed_ms, sweep
 
 _CLIENTS = 16
 _LOAD_SECONDS = 3
@@ -58,6 +59,7 @@ def main() -> int:
     parser.add_argument("folder", type=lambda path: Path(path).resolve())
     parser.add_argument("--queries", type=Path, help="a file like bench/linux.tsv")
     parser.add_argument("--drawn", type=int, default=40, help="queries drawn from the folder")
+    parser.add_argument("--short", type=int, default=500, help="short strings, only counted")
     parser.add_argument("--seed", type=int, default=int(time.time()) % 10_000)
     parser.add_argument("--work", type=Path, help="keeps the indexes, so later runs build none")
     options = parser.parse_args()
@@ -81,6 +83,8 @@ def main() -> int:
                 targets += _report(name, suite)
             every = [timing for suite in timings.values() for timing in suite]
             targets += _throughput([timing.query for timing in every], ours, theirs)
+            if theirs and options.short:
+                targets += sweep(short(folder, options.short, options.seed), ours, theirs)
         targets += _command_line(folder, data, every)
     print(f"Plot: {_plot(folder.name, every)}\n")
     return judge(targets)
@@ -165,7 +169,7 @@ def _report(name: str, timings: list[Timing]) -> list[Target]:
                 targets.append(Target(f"counted{label}, times faster than Zoekt", counted, 3))
                 targets.append(Target(f"first 50{label}, times faster than Zoekt", first, 2))
         pairs = [(each.counted, each.zoekt_counted or 0) for each in timings]
-        lost = sum(ours > max(1.25 * theirs, theirs + 0.5) for ours, theirs in pairs)
+        lost = sum(ours > allowed_ms(theirs) for ours, theirs in pairs)
         targets.append(Target("queries clearly lost to Zoekt", lost, 0, at_most=True))
     return [each._replace(name=f"{name.split()[0].title()}: {each.name}") for each in targets]
 

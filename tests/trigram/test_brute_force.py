@@ -372,7 +372,7 @@ def test_stopping_early_among_many_files_keeps_the_best_page(build, random, patt
 @given(st.randoms(use_true_random=True), tunings, st.integers(1, 3))
 def test_marks_lose_no_literal_and_no_whole_word(build, random, tuning, limit):
     def words(most):
-        pieces = [*"abAB_1 .(\né", "ab", "ba", "aba", "s", "\u017f"]
+        pieces = [*"abAB_1 .(\né", "ab", "ba", "aba", "s", "\u017f", "sea", "Teas", "k", "\u212a"]
         return "".join(random.choices(pieces, k=random.randint(2, most)))
 
     with build.tuned(**tuning):
@@ -381,7 +381,7 @@ def test_marks_lose_no_literal_and_no_whole_word(build, random, tuning, limit):
         layers = [Layer(build.table([build.segment(files.values())], [rows]), 0, 0, 0)]
         for text in random.sample(list(files.values()), 4):
             start = random.randrange(len(text))
-            literal = text[start : start + random.randint(2, 6)]
+            literal = text[start : start + random.randint(2, 8)]
             pattern = Pattern.literal(literal, case_sensitive=random.random() < 0.5)
             MEANINGS[pattern] = ("(?m)" if pattern.case_sensitive else "(?mi)") + re2.escape(
                 literal
@@ -390,6 +390,24 @@ def test_marks_lose_no_literal_and_no_whole_word(build, random, tuning, limit):
             options = {"lines_per_file": 99, "count": False, "fold": False}
             found = search(Scope(layers), query, limit=limit, **options)
             assert found.hits == brute_force(layers, query, {})[:limit]
+
+
+def test_marks_hold_in_every_zone_of_a_large_segment(build):
+    random = Random(1)
+    lines = ["".join(random.choices("aeinoST_ ", k=400)) + "\n" for _ in range(20_000)]
+    with build.tuned(block_bytes=256, run_bytes=1 << 19):
+        scope = build.scope({f"f{at}": "".join(lines[at : at + 50]) for at in range(0, 20_000, 50)})
+    for line in lines[::997]:
+        for literal in (line[:5], line[100:107], line[-10:-1]):
+            found = search(scope, Content(Pattern.literal(literal, case_sensitive=True)), limit=0)
+            assert found.lines == sum(literal in other for other in lines)
+
+
+@pytest.mark.parametrize("start", range(8170, 8196))
+def test_a_gram_of_wide_letters_survives_the_cut_in_a_long_line(build, start):
+    scope = build.scope({"f": "-" * start + "\u017f" * 5 + "\u212a" * 5 + "-" * 9000})
+    query = Content(Pattern.literal("ssssskkkkk", case_sensitive=False))
+    assert search(scope, query, limit=1).lines == 1
 
 
 LONG_TOKENS = r"\d \W \Q \E \x \pL \p{ \0 \12 \b (?i) (?P<n> (?:"
