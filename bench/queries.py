@@ -23,7 +23,9 @@ class Query(NamedTuple):
     @property
     def label(self) -> str:
         shown = f"/{self.pattern}/" if self.kind == "regex" else self.pattern
-        return f"{shown[:48]} {self.filter}".strip() + (" (any case)" if self.case == "no" else "")
+        return f"{shown[:48].expandtabs(1)} {self.filter}".strip() + (
+            " (any case)" if self.case == "no" else ""
+        )
 
 
 def escaped(text: str) -> str:

@@ -1,18 +1,23 @@
 """Looks for single counted queries that Zoekt wins, among many short strings.
 
 A few dozen drawn queries seldom hold one. Short strings are the likeliest, as an index of blocks
-tells least about them. The servers take turns at each request, so a drift in speed meets both.
+tells least about them. Each is repeated, like every other query. The closest are also sent to
+servers that have been idle, which shows what cold processor caches cost.
 """
 
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from functools import partial
 from statistics import geometric_mean, median
 
 from bench import peers
-from bench.harness import Server, Target, once_ms, print_table
+from bench.harness import Server, Target, median_ms, once_ms, print_table
 from bench.queries import Query
 
 _SHOWN = 8
+_IDLE_SECONDS = 0.01
+
+_Timer = Callable[[Callable[[], object]], float]
 
 
 def allowed_ms(zoekt_ms: float) -> float:
@@ -22,15 +27,18 @@ def allowed_ms(zoekt_ms: float) -> float:
 def sweep(queries: Sequence[Query], ours: Server, theirs: Sequence[Server]) -> list[Target]:
     rows = []
     for query in queries:
-        mine, zoekt = _in_turns(query, ours, theirs, 3)
-        if mine > zoekt / 2:  # three turns settle only a clear win
-            mine, zoekt = _in_turns(query, ours, theirs, 25)
-        rows.append((query.label, mine, zoekt))
+        mine, zoekt = _in_turns(query, ours, theirs, once_ms, 2)
+        if mine > zoekt / 2:  # single requests settle only a clear win
+            mine, zoekt = _in_turns(query, ours, theirs, partial(median_ms, seconds=0.01), 5)
+        rows.append((query, mine, zoekt))
     rows.sort(key=lambda row: allowed_ms(row[2]) / row[1])
     print_table(
         f"The closest of {len(rows):,} short strings, counted: milliseconds",
-        ("", "Waypost", "Zoekt"),
-        rows[:_SHOWN],
+        ("", "Waypost", "Zoekt", "After a pause", "Zoekt"),
+        [
+            (query.label, *times, *_in_turns(query, ours, theirs, _after_pause, 15))
+            for query, *times in rows[:_SHOWN]
+        ],
     )
     speed = geometric_mean(zoekt / mine for _, mine, zoekt in rows)
     lost = sum(mine > allowed_ms(zoekt) for _, mine, zoekt in rows)
@@ -38,11 +46,17 @@ def sweep(queries: Sequence[Query], ours: Server, theirs: Sequence[Server]) -> l
     return [Target("Short strings: queries clearly lost to Zoekt", lost, 0, at_most=True)]
 
 
+def _after_pause(asking: Callable[[], object]) -> float:
+    time.sleep(_IDLE_SECONDS)
+    return once_ms(asking)
+
+
 def _in_turns(
-    query: Query, ours: Server, theirs: Sequence[Server], turns: int
+    query: Query, ours: Server, theirs: Sequence[Server], timer: _Timer, turns: int
 ) -> tuple[float, float]:
+    """Turns let a drift in the machine's speed meet every server."""
     askings = [partial(ours.send, peers.waypost_request(query, count=True))]
     askings += [partial(each.send, peers.zoekt_request(query, count=True)) for each in theirs]
-    times = [list(map(once_ms, askings)) for _ in range(turns)]
+    times = [list(map(timer, askings)) for _ in range(turns)]
     mine, *others = map(median, zip(*times, strict=True))
     return mine, min(others)
