@@ -1,5 +1,6 @@
 """Publishes the text of repositories: one publication for each family that has news."""
 
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache, partial
@@ -32,6 +33,9 @@ from waypost.indexing.stages import is_front, run_stage
 from waypost.indexing.target import Target
 from waypost.indexing.unread import record_failures
 
+# A source is surveyed to plan, and again under the lock unless the first look is this recent.
+_RECENT_SECONDS = 0.05
+
 
 class TextOutcome(Struct):
     homes: dict[str, str] = {}  # of each repository that is up to date
@@ -43,6 +47,14 @@ class _Job(Struct, frozen=True):
     target: Target
     source: Source
     lineage: str
+    planned: tuple[Repository | None, Survey, float] | None = None  # the record then, and when
+
+    def survey(self, record: Repository | None) -> Survey:
+        if self.planned:
+            previous, survey, at = self.planned
+            if record == previous and time.monotonic() - at < _RECENT_SECONDS:
+                return survey
+        return self.source.survey(self.target.settings(record))
 
 
 def publish_text(
@@ -177,6 +189,7 @@ def _plan(
                     continue
                 source = target.open(data)
                 survey = source.survey(target.settings(previous))
+                planned = previous, survey, time.monotonic()
                 for name in set(survey.unmatched) & set(target.branches):
                     progress.warn(f"{target.name} has no branch, tag or commit matching {name!r}")
                 head = next(iter(survey.heads.values()))
@@ -187,7 +200,7 @@ def _plan(
                 lineage = (previous and same and previous.lineage) or source.lineage(head)
                 family = family or places.choose(lineage, partial(source.size, head))
                 source.rest()
-                batches.setdefault(family, []).append(_Job(target, source, lineage))
+                batches.setdefault(family, []).append(_Job(target, source, lineage, planned))
             except SourceError as error:
                 outcome.failures[target.name] = error
             finally:
@@ -224,7 +237,7 @@ def _update(
                 # While this writer waited for the lock, another may have done the work, or more.
                 if not target.applies_to(record):
                     continue
-                survey = job.source.survey(target.settings(record))
+                survey = job.survey(record)
                 if record and _is_current(record, target, survey):
                     outcome.homes[target.name] = edit.family
                     continue
