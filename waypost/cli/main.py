@@ -1,11 +1,13 @@
 """The entry point. Each command's module is imported only when that command runs."""
 
+import atexit
 import gc
 import os
 import resource
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from itertools import takewhile
 from types import ModuleType
@@ -53,14 +55,24 @@ def run() -> None:
     _allow_open_files()
     # numpy would start a spinning thread on each core, for algebra that nothing here does.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    status = FAILED
+    # Handlers run in reverse. After this one, Python would only free every object in turn.
+    atexit.register(lambda: _leave(status))
     try:
-        sys.exit(main(sys.argv[1:], owns_process=True))
+        status = main(sys.argv[1:], owns_process=True)
+    except SystemExit as leaving:  # as after --help
+        status = int(leaving.code or 0)
     except Exception as error:  # Python's own status for a crash is 1, which means "nothing found"
         sys.excepthook(*sys.exc_info())
         _report(WaypostError(f"internal error: {error!r}"), as_json=_wants_json(sys.argv[1:]))
-        sys.exit(FAILED)
-    finally:
-        gc.freeze()  # or Python would look through every object again on its way out
+    sys.exit(status)
+
+
+def _leave(status: int) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError):
+            stream.flush()
+    os._exit(status)
 
 
 def _imported(module: str) -> ModuleType:

@@ -72,7 +72,7 @@ def test_options_may_stand_anywhere_among_the_words(waypost):
 
 
 def test_an_interrupt_ends_a_search_that_the_engine_is_busy_with(waypost, sources):
-    noise = "".join(random.Random(1).choices("ab", k=2_000_000))
+    noise = "abc" + "".join(random.Random(1).choices("ab", k=2_000_000))
     waypost.index(sources.folder("slow", {"noise": noise}))
     query = f"/a{'[ab]{1000}' * 20}[^ab]/"
     command = [WAYPOST, "--data", waypost.data, "search", query, "--all", "--explain"]
