@@ -19,5 +19,5 @@ def used_functions(data: Path, repository: str, count: int) -> list[Symbol]:
         if entry.symbol.kind in ("function", "method")
     ]
     named = (navigator.named(name) for name in names[:: len(names) // 200 + 1])
-    used = [each[0].symbol for each in named if len(each) == 1 and each[0].uses]
+    used = [each[0].symbol for each in named if len(each) == 1 and each[0].uses.sure]
     return used[:: len(used) // count + 1]

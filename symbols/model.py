@@ -153,10 +153,19 @@ def unnumbered(anchor: str) -> str:
     return re.sub(r"@\d+\.\d+$|~\d+$", "", anchor)
 
 
+class Count(Struct, frozen=True):
+    """The references to a symbol in the visible trees."""
+
+    sure: int
+    possible: int = 0
+    """Further ones, which may as well be to something else."""
+    estimated: bool = False
+    """From a sample of the files or of the trees."""
+
+
 class Candidate(Struct, frozen=True):
     symbol: Symbol
-    uses: int
-    """References to it in the visible trees, without those that are only possible."""
+    uses: Count
 
 
 class Link(Struct, frozen=True):
@@ -217,9 +226,7 @@ class Hover(Struct, frozen=True):
     link: Link
     """Its symbol has the signature and the documentation."""
     documentation: str
-    uses: int
-    possible_uses: int
-    """Its further references, which may as well be to something else."""
+    uses: Count
     others: int = 0
     """How many other symbols the name may stand for."""
 

@@ -15,6 +15,7 @@ from symbols.hierarchy import Hierarchy
 from symbols.keys import key_of
 from symbols.model import (
     Candidate,
+    Count,
     Evidence,
     Hover,
     Link,
@@ -169,11 +170,10 @@ class Navigator:
         if not targets:
             return None
         link = targets[0] if isinstance(targets[0], Link) else Link(targets[0], targets[0].evidence)
-        uses = self._uses(link.symbol)
-        return Hover(link, link.symbol.documentation, *uses, len(targets) - 1)
+        return Hover(link, link.symbol.documentation, self.uses(link.symbol), len(targets) - 1)
 
-    def uses(self, symbol: Symbol) -> int:
-        return self._uses(symbol)[0]
+    def uses(self, symbol: Symbol) -> Count:
+        return self._uses(symbol)
 
     def occurrences(self, tree: Tree, path: str) -> list[Occurrence]:
         """The names of a file that can be followed, in order."""
@@ -216,7 +216,7 @@ class Navigator:
         return popularity.graph(self._atlas[tree])
 
     def _standing(self, symbol: Symbol) -> tuple[bool, bool, int]:
-        return symbol.tree.fork_of is not None, symbol.declaration, -self.uses(symbol)
+        return symbol.tree.fork_of is not None, symbol.declaration, -self.uses(symbol).sure
 
     def _whole(self, targets: Targets) -> list[Symbol]:
         return [self._atlas.whole(t.symbol if isinstance(t, Link) else t) for t in targets]

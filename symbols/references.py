@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from symbols.following import Follower, known_as
 from symbols.keys import key_of
 from symbols.locals import local_uses
-from symbols.model import Evidence, Link, Site, Span, Symbol, Tree
+from symbols.model import Count, Evidence, Link, Site, Span, Symbol, Tree
 from symbols.namesakes import nested, position
 from symbols.places import Places
 from symbols.project import PlacedRun, Project
@@ -80,11 +80,11 @@ class Finder:
             return []
         return local_uses(self._follower, symbol)
 
-    def uses(self, symbol: Symbol) -> tuple[int, int]:
-        """Its sure references and its only possible ones, in one tree of each repository."""
+    def uses(self, symbol: Symbol) -> Count:
+        """In one tree of each repository."""
         scoped = len(self._scoped_uses(symbol))
         if symbol.local:
-            return scoped, 0
+            return Count(scoped)
         chosen = {symbol.tree.repository: symbol.tree}
         names: dict[Project, list[str]] = defaultdict(list)
         for project, name in self.spellings([symbol]):
@@ -96,24 +96,26 @@ class Finder:
         if len(others) > COUNTED_TREES:
             # By the indexers' counts, or else by how often the name is written.
             written = {**self._atlas.writers(key_of(symbol.name)), **self._consumed(symbol)}
-            sampled, whole = (sum(written.get(p, 0) for p in part) for part in (sample, others))
-            scale = whole / sampled if sampled else len(others) / len(sample)
+            counted, whole = (sum(written.get(p, 0) for p in part) for part in (sample, others))
+            scale = whole / counted if counted else len(others) / len(sample)
 
-        def count(possible: bool) -> int:
-            here, elsewhere = (
-                sum(
-                    self._counts(p, name)[symbol.place, possible] for p in part for name in names[p]
-                )
-                for part in ([own], sample)
-            )
-            return here + round(elsewhere * scale)
+        here, elsewhere = (
+            [self._counts(p, name) for p in part for name in names[p]] for part in ([own], sample)
+        )
 
-        return scoped + count(False), count(True)
+        def total(part: list[tuple[Counts, bool]], possible: bool) -> int:
+            return sum(counts[symbol.place, possible] for counts, _ in part)
+
+        return Count(
+            sure=scoped + total(here, False) + round(scale * total(elsewhere, False)),
+            possible=total(here, True) + round(scale * total(elsewhere, True)),
+            estimated=sample != others or any(sampled for _, sampled in here + elsewhere),
+        )
 
     def popularity(self, symbol: Symbol) -> int:
         """For a rough order: the indexers' own counts, which cost nothing, or else `uses`."""
         if not (indexed := self.indexed(symbol)):
-            return self.uses(symbol)[0]
+            return self.uses(symbol).sure
         return sum(entry.uses for _, entry in indexed) + self._consumed(symbol).total()
 
     def _consumed(self, symbol: Symbol) -> Counter[Project]:
@@ -132,11 +134,13 @@ class Finder:
                 writers = atlas.writers(key_of(name))
                 yield from (p for p in importers if p in writers and own in atlas.libraries(p, key))
 
-    def _count_links(self, project: Project, name: str) -> Counts:
-        stride = -(-len(project.uses(key_of(name))) // COUNTED_FILES)
-        if stride > 1:
-            return usage_of(self._follower, project, name, stride).counts
-        return self.usage(project, name).counts
+    def _count_links(self, project: Project, name: str) -> tuple[Counts, bool]:
+        """And whether they are from a sample."""
+        if len(project.uses(key_of(name))) > COUNTED_FILES:
+            usage = usage_of(self._follower, project, name, COUNTED_FILES)
+        else:
+            usage = self.usage(project, name)
+        return usage.counts, usage.sampled
 
     def _select(
         self,

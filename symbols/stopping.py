@@ -4,7 +4,7 @@ A navigator and its caches serve many callers at once, so the stop goes with the
 and not through every argument list. Nothing half made is ever cached.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Protocol
@@ -17,28 +17,27 @@ class Stop(Protocol):
     def is_set(self) -> bool: ...
 
 
-_Limits = tuple[Stop | None, Callable[[], None] | None]
-_limits: ContextVar[_Limits] = ContextVar("limits", default=(None, None))
+_stop: ContextVar[Stop | None] = ContextVar("stop", default=None)
+# What to raise before long work, while a question is being tried in haste.
+HASTE: ContextVar[type[Exception] | None] = ContextVar("haste", default=None)
 
 
 @contextmanager
-def stopped_by(stop: Stop | None, warn: Callable[[], None] | None = None) -> Iterator[None]:
-    """Within it, a navigator raises `TimeoutError` soon after `stop` is set.
-
-    `warn` is called before each step that is too long to be stopped within, and may raise.
-    """
-    token = _limits.set((stop, warn))
+def stopped_by(stop: Stop | None) -> Iterator[None]:
+    """Within it, a navigator raises `TimeoutError` soon after `stop` is set."""
+    token = _stop.set(stop)
     try:
         yield
     finally:
-        _limits.reset(token)
+        _stop.reset(token)
 
 
 def in_time() -> None:
-    if (stop := _limits.get()[0]) is not None and stop.is_set():
+    if (stop := _stop.get()) is not None and stop.is_set():
         raise TimeoutError
 
 
 def may_take_long() -> None:
-    if warn := _limits.get()[1]:
-        warn()
+    """Comes before work that waits for a lock, a process or a peer, or that no `Stop` bounds."""
+    if too_slow := HASTE.get():
+        raise too_slow

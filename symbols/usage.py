@@ -46,6 +46,7 @@ class Usage:
     written: list[tuple[str, Groups]]
     """As syntax saw them, whether a run knows them or not."""
     choices: list[Choice] = field(default_factory=list)
+    sampled: bool = False
 
     @cached_property
     def counts(self) -> Counts:
@@ -76,15 +77,14 @@ class Usage:
         return found
 
 
-def usage_of(follower: Follower, project: Project, name: str, stride: int = 1) -> Usage:
-    """Syntax links the uses that no run knows in one file of every `stride`."""
+def usage_of(follower: Follower, project: Project, name: str, most_files: int = 0) -> Usage:
+    """With `most_files`, syntax links the uses that no run knows in a sample of about that many."""
     in_time()
     key = key_of(name)
     usage = Usage(project, project.uses(key))
     settled: dict[str, int] = {}
     for run in project.runs_naming(key):
         usage.choices += _indexed(follower, project, run, key, settled)
-    guessed = _Guessed(follower, project, name, stride)
     left = []
     for file in usage.written:
         # Nearly always, a run has settled the very places that syntax saw.
@@ -93,6 +93,9 @@ def usage_of(follower: Follower, project: Project, name: str, stride: int = 1) -
                 digest ^= group[_DIGEST]
         if digest != 0:
             left.append(file)
+    stride = -(-len(left) // most_files) if most_files and left else 1
+    usage.sampled = stride > 1
+    guessed = _Guessed(follower, project, name, stride)
     for path, groups in sorted(left, key=lambda file: file[0])[::stride]:
         guessed.add(path, *groups)
     usage.choices += guessed.choices.values()

@@ -1,6 +1,6 @@
 """Tries a question on the event loop, since waking a Python thread takes longer than most searches.
 
-Whatever could keep the loop waiting says so beforehand, through `waypost.planner.haste`. When
+Whatever could keep the loop waiting says so beforehand, through `may_take_long`. When
 requests come together, each pauses before the text engine runs, holding no lock. The engine's own
 threads then search for one while the loop prepares the next.
 """
@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from greenlet import getcurrent, greenlet
 
-from waypost.planner.haste import IN_HASTE, TooSlow
+from waypost.planner.haste import in_haste
 from waypost.planner.search import Stop
 
 T = TypeVar("T")
@@ -62,10 +62,4 @@ def _run(question: Callable[[Stop], T]) -> None:
 
 
 def _ask(question: Callable[[Stop], T], pause: Callable[[], object] | None) -> T | None:
-    stop, was = Stop(_LONGEST_SECONDS, brief=True, pause=pause), IN_HASTE.set(True)
-    try:
-        return question(stop)
-    except TooSlow:
-        return None
-    finally:
-        IN_HASTE.reset(was)
+    return in_haste(question, Stop(_LONGEST_SECONDS, brief=True, pause=pause))

@@ -187,7 +187,9 @@ class Look:
             backward = {(s.tree, s.path, s.span.line, s.span.column, s.evidence) for s in found}
             assert backward == forward[place], symbol.id
             card, doubtful = self.navigator.hover([symbol]), sum(s.possible for s in found)
-            assert (card.uses, card.possible_uses) == (len(found) - doubtful, doubtful), symbol.id
+            assert (card.uses.sure, card.uses.possible) == (len(found) - doubtful, doubtful), (
+                symbol.id
+            )
             assert self.navigator.identified(symbol.tree, symbol.id).place == place
 
 

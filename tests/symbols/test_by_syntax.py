@@ -252,7 +252,7 @@ def test_a_reopened_ruby_class_is_one_symbol_that_its_source_leads(store):
     }
     look = store.look(*store.family(store.tree("web", sources)))
     [base] = look.navigator.named("Web::Base")
-    assert (base.symbol.paths, base.uses) == (["lib/web/base.rb", "test/helper.rb"], 2)
+    assert (base.symbol.paths, base.uses.sure) == (["lib/web/base.rb", "test/helper.rb"], 2)
     assert look("implementations", "Base.check") == ["web/app.rb:2 check syntactic"]
     assert look("supertypes", "App.check") == ["web/helper.rb:2 check syntactic"]
 

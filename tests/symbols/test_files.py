@@ -133,7 +133,7 @@ def test_a_lookup_among_many_repositories_opens_only_what_it_needs(store, monkey
 def test_a_count_over_many_consumers_is_estimated_from_some(store):
     users = [store.tree(f"u{n}", {"a.py": f"import lib\nlib.go({n})\n"}) for n in range(50)]
     look = store.look(*store.family(store.tree("lib", {"lib.py": "def go(n): ...\n"}), *users))
-    assert [candidate.uses for candidate in look.navigator.named("go")] == [50]
+    assert [candidate.uses.sure for candidate in look.navigator.named("go")] == [50]
 
 
 def test_threads_get_the_same_answers_while_files_are_detached(store, shapes, garden, monkeypatch):

@@ -21,7 +21,7 @@ def test_a_name_behind_a_librarys_import_star_is_repaired(store, shapes, garden)
     assert look("definitions", "garden/garden/beds.py: shapes.Ya$0rd") == [
         "shapes/units.py:10 Yard repaired"
     ]
-    assert [candidate.uses for candidate in look.navigator.named("to_inches")] == [3]
+    assert [candidate.uses.sure for candidate in look.navigator.named("to_inches")] == [3]
 
 
 def test_an_alias_that_a_library_exports_is_kept(store, shapes, garden):
@@ -62,7 +62,7 @@ def test_references_cross_a_src_layout_and_leave_a_namesake_out(store, shapes, g
     look = store.look(shapes, garden)
     found = [site for site in look("references", "shapes.scale") if site.startswith("garden")]
     assert found == ["garden/beds.py:4 scale precise", "garden/beds.py:25 scale precise"]
-    assert [(c.symbol.qualified, c.uses) for c in look.navigator.named("scale")] == [
+    assert [(c.symbol.qualified, c.uses.sure) for c in look.navigator.named("scale")] == [
         ("shapes.units.scale", 6),
         ("garden.music.scale", 1),
     ]
@@ -113,7 +113,10 @@ def test_a_fork_takes_no_links_from_the_original_and_keeps_its_own(store, garden
     assert {site.tree.repository for site in look.sites("references", [copy.symbol])} == {"fork"}
     sites = look.sites("references", [original.symbol])
     assert {site.tree.repository for site in sites} == {"garden", "shapes"}
-    assert (original.uses, copy.uses) == (len(sites), len(look.sites("references", [copy.symbol])))
+    assert (original.uses.sure, copy.uses.sure) == (
+        len(sites),
+        len(look.sites("references", [copy.symbol])),
+    )
 
 
 def test_hierarchies_cross_repositories(store, shapes, garden):
@@ -159,9 +162,9 @@ def test_hover_gives_the_librarys_own_words(store, shapes, garden):
     look = store.look(garden, shapes)
     hover = look.navigator.hover(look.links("garden/garden/beds.py: to_in$0ches"))
     assert "to_inches(centimetres: float) -> float" in hover.link.symbol.signature
-    assert (hover.documentation, hover.uses) == ("Convert a length from centimetres.", 3)
+    assert (hover.documentation, hover.uses.sure) == ("Convert a length from centimetres.", 3)
     own = look.navigator.hover(look.links("shapes/src/shapes/units.py: to_in$0ches(10)"))
-    assert (own.link.symbol, own.uses) == (hover.link.symbol, 3)
+    assert (own.link.symbol, own.uses.sure) == (hover.link.symbol, 3)
 
 
 def test_a_symbol_is_the_same_with_and_without_a_run(store, shapes):

@@ -5,13 +5,14 @@ from threading import Event
 import pytest
 
 from symbols import mapped_writer, references
+from symbols.model import Count
 from symbols.stopping import stopped_by
 
 
 def test_a_count_includes_what_only_syntax_links_and_follows_edits(store, shapes):
     def count(tree):
         look = store.look(tree)
-        uses = look.navigator.hover(look.links("to_inches")).uses
+        uses = look.navigator.hover(look.links("to_inches")).uses.sure
         assert uses == len(look.sites("references", "to_inches"))
         return uses
 
@@ -23,14 +24,16 @@ def test_a_count_tells_possible_uses_apart(store):
     source = "class A:\n    def go(self): self.go()\ndef f(x): x.go(); x.go()\n"
     look = store.look(*store.family(store.tree("app", {"a.py": source})))
     card = look.navigator.hover(look.links("go"))
-    assert (card.uses, card.possible_uses) == (1, 2)
+    assert (card.uses.sure, card.uses.possible) == (1, 2)
 
 
 def test_a_count_over_many_files_is_estimated_from_some(store, monkeypatch):
     monkeypatch.setattr(references, "COUNTED_FILES", 4)
     sources = {f"u{n}.py": f"import lib\nlib.go({n})\n" for n in range(12)}
-    look = store.look(*store.family(store.tree("app", {"lib.py": "def go(n): ...\n", **sources})))
-    assert [candidate.uses for candidate in look.navigator.named("go")] == [12]
+    sources["lib.py"] = "def go(n): ...\ndef rare(): ...\nrare()\n"
+    look = store.look(*store.family(store.tree("app", sources)))
+    assert [each.uses for each in look.navigator.named("go")] == [Count(12, estimated=True)]
+    assert [each.uses for each in look.navigator.named("rare")] == [Count(1)]
 
 
 def test_files_that_import_alike_share_a_link_only_where_it_is_the_same(store):

@@ -143,7 +143,7 @@ def _text(line: Line, paint: Palette) -> str:
 
 def _symbol(symbol: Symbol, paint: Palette, possible_uses: int | None = None) -> str:
     place = f"{symbol.repo}:{symbol.path}:{symbol.line}:{symbol.column}"
-    uses = "" if symbol.uses is None else f", {wording.uses(symbol.uses, possible_uses)}"
+    uses = "" if symbol.uses is None else f", {wording.uses(symbol, possible_uses)}"
     about = (
         f"{symbol.kind} {symbol.symbol}{uses} [{symbol.evidence}{', possible' * symbol.possible}]"
     )

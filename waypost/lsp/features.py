@@ -90,7 +90,7 @@ def hover(request: Request, at: At) -> types.Hover | None:
         raise TimeoutError
     if not answer or not (card := answer.hover):
         return None
-    facts = [f"{card.repo}:{card.path}:{card.line}", wording.uses(card.uses, card.possible_uses)]
+    facts = [f"{card.repo}:{card.path}:{card.line}", wording.uses(card, card.possible_uses)]
     facts += [card.evidence, *["possible"] * card.possible]
     if answer.others:
         facts.append(wording.counted(len(answer.others), "other meaning"))

@@ -100,6 +100,7 @@ class Symbol(Struct):
     signature: str
     evidence: Evidence
     uses: int | None = None
+    uses_estimated: bool = False  # from a sample; its references give the exact number
     possible: bool = False  # the name asked about may as well stand for something else
 
 

@@ -4,10 +4,10 @@ import time
 from collections.abc import Collection, Hashable, Mapping, Sequence, Set
 from threading import Lock
 
+from symbols.stopping import may_take_long
 from waypost.corpus.data import DataFolder
 from waypost.corpus.manifest import Repository
 from waypost.corpus.overlay import Overlay, read_overlay, reread_overlay
-from waypost.planner.haste import may_take_long
 
 _AT_ONCE = 8
 _MOST_PATHS = 200  # past this many edits, git is asked about the whole checkout

@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 from ranking.definitions import definition_bonus
 from ranking.scores import MOST_BOOST
 from symbols.routing import open_routing
+from symbols.stopping import may_take_long
 from trigram.pattern import Pattern
 from trigram.query import Hit, Line, Location
-from waypost.planner.haste import may_take_long
 from waypost.planner.selection import Selection
 
 # A name alone, or as people paste it: `def run`, `Shape.area`, `launch(`.

@@ -1,15 +1,27 @@
-"""Tells a question that is being tried in haste when to give up. `web.attempts` says why."""
+"""Tries a question that must give up rather than take long. `web.attempts` says why."""
 
-from contextvars import ContextVar
+from collections.abc import Callable
+from typing import TypeVar
 
+from symbols.stopping import HASTE
 from trigram.errors import TooSlow
+from trigram.stop import Stop
 
-__all__ = ["TooSlow"]
-
-IN_HASTE = ContextVar("in_haste", default=False)
+T = TypeVar("T")
 
 
-def may_take_long() -> None:
-    """Comes before work that waits for a lock, a process or a peer, or that no `Stop` bounds."""
-    if IN_HASTE.get():
-        raise TooSlow
+def in_haste(question: Callable[[Stop], T], brief: Stop) -> T | None:
+    """None if it reached `may_take_long`, or outlasted its stop."""
+    was = HASTE.set(TooSlow)
+    try:
+        return question(brief)
+    except TooSlow:
+        return None
+    finally:
+        HASTE.reset(was)
+
+
+def give_up_if_late(stop: Stop | None) -> None:
+    """Ends an attempt in haste, as a brief stop raises. Any other work goes on regardless."""
+    if stop:
+        stop.is_set()

@@ -7,7 +7,6 @@ from symbols.model import Link
 from symbols.stopping import stopped_by
 from waypost.planner.answers import Coverage, Matched, Returned, Symbol
 from waypost.planner.coverage import DEADLINE, report
-from waypost.planner.haste import may_take_long
 from waypost.planner.navigation import links_of
 from waypost.planner.plan import Plan
 from waypost.planner.search import DEFAULT_SECONDS, Stop, lookup_query
@@ -35,17 +34,17 @@ def hover(view: View, target: str, stop: Stop | None = None) -> HoverAnswer:
     card = found = None
     links: list[Link] = []
     try:
-        with stopped_by(stop or Stop(DEFAULT_SECONDS), may_take_long):
+        with stopped_by(stop or Stop(DEFAULT_SECONDS)):
             navigator, links = links_of(view, target)
             found = navigator.hover(links)
     except TimeoutError:
         plan.gaps.append(DEADLINE)
     if links:
         link, *links = links
-        uses, possible = (found.uses, found.possible_uses) if found else (None, None)
+        uses = found.uses if found else None
         card = Card(
             *astuple(described(link.symbol, link.evidence, uses, possible=link.possible)),
-            possible_uses=possible,
+            possible_uses=uses.possible if uses else None,
             documentation=link.symbol.documentation,
             versions=link.versions,
         )

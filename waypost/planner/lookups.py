@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from msgspec.structs import astuple, replace
 
 from ranking.definitions import certainty_bonus, order_by_use
-from symbols.model import Evidence, Link, Site, Sites, Tree, weakest
-from symbols.stopping import QUICK_ROWS, stopped_by
+from symbols.model import Count, Evidence, Link, Site, Sites, Tree, weakest
+from symbols.stopping import QUICK_ROWS, may_take_long
 from trigram.query import Line, Location
 from waypost.planner.answers import Degraded, Symbol, SymbolLine
-from waypost.planner.haste import may_take_long
 from waypost.planner.selection import Selection
 from waypost.planner.targets import Position, described, snapshot_of
 from waypost.planner.terms import Filter
@@ -45,7 +44,7 @@ def look_up(view: View, selection: Selection, term: Filter, position: Position |
     navigator = view.navigator(trees)
     defines = term.key in ("definition", "sym")
     within = selection.first_layer if defines and not everywhere else None
-    uses: list[int | None]
+    uses: list[Count | None]
     if position:
         links = navigator.at(*position)
         uses = [None] * len(links)
@@ -75,7 +74,8 @@ def look_up(view: View, selection: Selection, term: Filter, position: Position |
         return selection.location(snapshot, file) if file else None
 
     boosts: dict[Location, int] = {}
-    for link, boost in zip(links, order_by_use(uses), strict=True) if defines else ():
+    by_use = order_by_use([each.sure if each else None for each in uses]) if defines else []
+    for link, boost in zip(links, by_use, strict=False):
         if at := locate(link.symbol.tree, link.symbol.path):
             boosts.setdefault(at, boost)
     files = {at: each for each in sites.files if (at := locate(each.tree, each.path))}
@@ -106,8 +106,7 @@ def sites_at(
     found: dict[int, list[Site]] = {}
     for lookup in lookups:
         surest = lookup.surest
-        with stopped_by(None, may_take_long):
-            sites = lookup.sites.within(snapshot, path) if location in lookup.lines else ()
+        sites = lookup.sites.within(snapshot, path) if location in lookup.lines else ()
         for site in sites:
             if surest is not Evidence.PRECISE:
                 site = replace(site, evidence=weakest(surest, site.evidence))
@@ -120,9 +119,9 @@ def symbol_lines(
 ) -> list[Line]:
     """A line with several sites is stated as surely as the least sure of them."""
     sites = sites_at(lookups, selection, location)
-    marks = {astuple(site.span) for line in sorted(sites)[:most] for site in sites[line]}
+    marks = [astuple(site.span) for line in sorted(sites)[:most] for site in sites[line]]
     lines: list[Line] = []
-    for line in selection.layers[location[0]].table.marked(location[1], sorted(marks)):
+    for line in selection.layers[location[0]].table.marked(location[1], marks):
         first, *others = sites[line.line]
         evidence, possible = first.evidence, first.possible
         for other in others:

@@ -2,10 +2,10 @@
 
 import re
 
+from symbols.stopping import may_take_long
 from trigram.errors import PatternError
 from trigram.pattern import Pattern
 from waypost.errors import QueryError
-from waypost.planner.haste import may_take_long
 from waypost.planner.terms import Filter, Query, Text
 
 _BRACES = r"\{(?!\d+,\d*\})[^{},]*,[^{}]*\}"  # {js,ts}, but not a regex's {1,3}

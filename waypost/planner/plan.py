@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from ranking.scores import NAME_BONUS, WORD_BONUS
 from symbols.languages import language_named
-from symbols.stopping import stopped_by
+from symbols.stopping import may_take_long, stopped_by
 from trigram import query as engine
 from trigram.pattern import Pattern
 from trigram.query import Found, Location, Node
@@ -17,7 +17,6 @@ from trigram.search import Stop
 from waypost.corpus.files import LABELS
 from waypost.errors import QueryError
 from waypost.planner.answers import Degraded
-from waypost.planner.haste import may_take_long
 from waypost.planner.lookups import Lookup, look_up, sites_at
 from waypost.planner.patterns import compiled, path_patterns, text_pattern
 from waypost.planner.probes import Hits, Paging, Probe, searcher
@@ -150,7 +149,7 @@ class _Planner:
     def _symbol(self, term: Filter, *, negated: bool) -> Node:
         plan = self.plan
         self._in_time()
-        with stopped_by(self._stop, may_take_long):
+        with stopped_by(self._stop):
             lookup = look_up(self._view, plan.selection, term, self._positions[term])
         plan.uses_symbols = True
         plan.gaps += lookup.gaps

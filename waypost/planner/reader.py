@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from threading import Lock
 from typing import TypeVar
 
+from symbols.stopping import may_take_long
 from waypost.corpus.data import DAMAGE, DataFolder, Family, damaged
 from waypost.corpus.manifest import Manifest, Repository
-from waypost.planner.haste import may_take_long
 from waypost.planner.recent import Recent
 from waypost.planner.view import Access, Overlays, View
 

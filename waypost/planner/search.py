@@ -8,6 +8,7 @@ from itertools import groupby, islice
 from msgspec import Struct
 from msgspec.structs import replace
 
+from symbols.stopping import may_take_long
 from trigram.query import Hit, Line, Tally
 from trigram.search import Stop
 from waypost.errors import BadRequest
@@ -23,7 +24,7 @@ from waypost.planner.coverage import DEADLINE, report
 from waypost.planner.cursors import cursor_at, resumed
 from waypost.planner.explain import explanation
 from waypost.planner.grammar import parse
-from waypost.planner.haste import may_take_long
+from waypost.planner.haste import give_up_if_late
 from waypost.planner.lookups import symbol_lines
 from waypost.planner.patterns import looks_like_regex
 from waypost.planner.plan import NO_FILE, Plan, make_plan
@@ -198,13 +199,12 @@ def _result(plan: Plan, hit: Hit, lines: list[Line]) -> Result:
 
 
 def _shown(plan: Plan, hit: Hit, most: int) -> list[Line]:
-    if plan.lookups and plan.stop:
-        plan.stop.is_set()  # ends an attempt in haste; any other page is finished regardless
-    if plan.lookups and not hit.lines:
+    if not plan.lookups:
+        return hit.lines
+    give_up_if_late(plan.stop)
+    if not hit.lines:
         return symbol_lines(plan.lookups, plan.selection, (hit.layer, hit.row), most)
-    if plan.lookups:
-        return list(islice(_with_symbols(plan, hit, hit.lines, most), most))
-    return hit.lines
+    return list(islice(_with_symbols(plan, hit, hit.lines, most), most))
 
 
 def _with_symbols(plan: Plan, hit: Hit, text: Iterable[Line], most: int | None) -> Iterator[Line]:

@@ -4,9 +4,9 @@ import re
 from typing import NamedTuple, cast
 
 from symbols import model
+from symbols.stopping import may_take_long
 from waypost.errors import BadRequest, NotFound
 from waypost.planner.answers import Symbol
-from waypost.planner.haste import may_take_long
 from waypost.planner.snapshot import File, Snapshot
 from waypost.planner.view import View
 
@@ -56,7 +56,7 @@ def snapshot_of(tree: model.Tree) -> Snapshot:
 def described(
     symbol: model.Symbol,
     evidence: model.Evidence | None = None,
-    uses: int | None = None,
+    uses: model.Count | None = None,
     *,
     possible: bool = False,
 ) -> Symbol:
@@ -74,6 +74,7 @@ def described(
         id=symbol.id,
         signature=symbol.signature,
         evidence=evidence or symbol.evidence,
-        uses=uses,
+        uses=uses.sure if uses else None,
+        uses_estimated=bool(uses and uses.estimated),
         possible=possible,
     )

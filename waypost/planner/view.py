@@ -11,13 +11,13 @@ from hashlib import sha256
 from threading import Lock
 from typing import TYPE_CHECKING, Protocol
 
+from symbols.stopping import may_take_long
 from waypost.corpus.data import DataFolder, Family
 from waypost.corpus.manifest import Repository, Revision
 from waypost.corpus.overlay import Overlay
 from waypost.corpus.sightings import fresh_at, last_seen
 from waypost.errors import NotFound, no_repository
 from waypost.planner.answers import Degraded
-from waypost.planner.haste import may_take_long
 from waypost.planner.recent import Recent
 from waypost.planner.selection import Selection
 from waypost.planner.snapshot import Snapshot

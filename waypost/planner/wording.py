@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from waypost.planner.answers import Coverage, Degraded, Skipped, SymbolLine
+from waypost.planner.answers import Coverage, Degraded, Skipped, Symbol, SymbolLine
 
 NOTHING_INDEXED = "Nothing is indexed yet. Add a repository with `waypost index SOURCE`."
 _SKIPPED = {
@@ -18,11 +18,12 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun if number == 1 else plural}"
 
 
-def uses(sure: int | None, possible: int | None) -> str:
+def uses(symbol: Symbol, possible: int | None = None) -> str:
     """A bare "0 uses" would say that a function is dead when its calls are only hard to link."""
-    if sure is None:
+    if symbol.uses is None:
         return "uses not counted"
-    return counted(sure, "use") + (f" and {possible:,} possible" if possible else "")
+    sure = "about " * symbol.uses_estimated + counted(symbol.uses, "use")
+    return sure + (f" and {possible:,} possible" if possible else "")
 
 
 def age(seconds: float) -> str:

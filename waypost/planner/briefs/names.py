@@ -86,7 +86,7 @@ def hover(view: View, target: str, asked: Asked) -> str:
         facts = card.evidence, "possible" * card.possible, wording.versions(card.versions)
         parcel.add_clipped(
             f"{layout.repo_of(view, snapshot)}:{card.path}:{card.line} {card.kind} {card.symbol}, "
-            f"{wording.uses(card.uses, card.possible_uses)} "
+            f"{wording.uses(card, card.possible_uses)} "
             f"{layout.provenance_of(view, snapshot, card.path, *facts)}",
             keep=keep,
         )

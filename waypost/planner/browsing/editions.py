@@ -250,7 +250,7 @@ class Links:
             return edition.spot(path, line)
         return spot_in(edition.view, snapshot, path, line)
 
-    def definition(self, link: model.Link, uses: int | None = None) -> Definition:
+    def definition(self, link: model.Link, uses: model.Count | None = None) -> Definition:
         symbol = link.symbol
         fields = asdict(
             described(symbol, self.known_as(link.evidence), uses, possible=link.possible)
@@ -268,6 +268,6 @@ def spot_in(view: View, snapshot: Snapshot, path: str, line: int = 0) -> Spot:
     return Spot(snapshot.repository, "" if usual else snapshot.revision.name, path, line)
 
 
-def definition_of(view: View, symbol: model.Symbol, uses: int | None = None) -> Definition:
+def definition_of(view: View, symbol: model.Symbol, uses: model.Count | None = None) -> Definition:
     spot = spot_in(view, snapshot_of(symbol.tree), symbol.path, symbol.span.line)
     return Definition(**asdict(described(symbol, None, uses)), spot=spot)

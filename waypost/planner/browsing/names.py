@@ -59,12 +59,10 @@ def name_at(view: View, spot: Spot, column: int, version: str) -> Name:
     )
 
 
-def meaning_of(links: Links, link: model.Link, uses: int | None = None) -> Meaning:
+def meaning_of(links: Links, link: model.Link, uses: model.Count | None = None) -> Meaning:
     """`uses` is for a caller who has counted them already."""
     symbol, edition = link.symbol, links.edition
-    possible = 0
-    if uses is None and (hover := links.navigator.hover([link])):
-        uses, possible = hover.uses, hover.possible_uses
+    uses = uses or links.navigator.uses(symbol)
     definition = links.definition(link, uses)
     indexed: Definition | None = definition
     if edition.past and snapshot_of(symbol.tree) is links.tree:
@@ -72,7 +70,9 @@ def meaning_of(links: Links, link: model.Link, uses: int | None = None) -> Meani
         indexed = definition_of(edition.view, now) if now else None
         definition.uses = None
     signature = snippet(symbol.path, symbol.signature or symbol.name)
-    return Meaning(definition, signature, symbol.documentation, possible, link.versions, indexed)
+    return Meaning(
+        definition, signature, symbol.documentation, uses.possible, link.versions, indexed
+    )
 
 
 def _defines(links: Links, symbol: model.Symbol, spot: Spot, column: int) -> bool:

@@ -63,7 +63,7 @@ def symbol_page(
     relatives = Relatives(links, symbol, stop)
     listed = relatives.sites(wanted.relation)
     references = listed if wanted.relation == "references" else relatives.sites("references")
-    count = sum(file.lines for file in references.files)
+    count = model.Count(sum(file.lines for file in references.files))
 
     def related(relation: str, most: int) -> Some:
         sites, callers = relatives.sites(relation), relation == "callers"
