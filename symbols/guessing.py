@@ -247,7 +247,7 @@ class Guesser:
                 item,
             )
             for path, item in project.renames(name)
-            if key_of(item.local) == name and is_reached(path, "")
+            if key_of(item.local) == name and not item.enclosed and is_reached(path, "")
         ]
         return _Options(options, renames)
 

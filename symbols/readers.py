@@ -75,7 +75,7 @@ class Reader:
             for path, name in sources
             if path and name and (project.source(path) is not None or path in project.edits.scopes)
             for item in project.scope(path).imports
-            if item.local == item.name == name
+            if item.local == item.name == name and not item.enclosed
         )
 
     @cached_property

@@ -2,11 +2,20 @@
 
 from collections.abc import Callable, Iterator
 
+from msgspec.structs import replace
 from tree_sitter import Node
 
 from symbols.syntax.grammars import Captures
 from symbols.syntax.identifiers import dotted, type_name
 from symbols.syntax.model import Import
+
+# In the languages whose files pass imported names on.
+_ENCLOSURES = frozenset(
+    (
+        *("class_definition", "function_definition", "function_item", "method_definition"),
+        *("arrow_function", "function_declaration", "function_expression"),
+    )
+)
 
 
 def read_package(captures: Captures) -> str:
@@ -19,8 +28,17 @@ def read_imports(grammar: str, captures: Captures) -> list[Import]:
         return captures.source(node) if node else ""
 
     statements = sorted(captures.nodes("import"), key=lambda node: node.start_byte)
-    found = (entry for node in statements for entry in _READERS[grammar](node, source))
-    return list(dict.fromkeys(found))
+    enclosed: dict[Import, bool] = {}
+    for node in statements:
+        for entry in _READERS[grammar](node, source):
+            enclosed[entry] = enclosed.get(entry, True) and _is_enclosed(node)
+    return [replace(entry, enclosed=inside) for entry, inside in enclosed.items()]
+
+
+def _is_enclosed(node: Node) -> bool:
+    while (parent := node.parent) and parent.type not in _ENCLOSURES:
+        node = parent
+    return parent is not None
 
 
 def read_exports(captures: Captures) -> tuple[Import, ...]:

@@ -77,7 +77,7 @@ class Definition(Struct, frozen=True, gc=False):
     reach: Reach
 
 
-class Import(Struct, frozen=True, gc=False):
+class Import(Struct, frozen=True, gc=False, omit_defaults=True):
     """One name that a file brings in.
 
     | Source                        | local | module  | name      |
@@ -94,6 +94,8 @@ class Import(Struct, frozen=True, gc=False):
     local: str
     module: str
     name: str = ""
+    enclosed: bool = False
+    """Made only inside functions or classes, so that no other file can take the name from here."""
 
 
 class References(Struct, frozen=True, eq=False):

@@ -77,6 +77,20 @@ def test_a_name_is_followed_through_a_module_that_only_imports_it(store):
     look.assert_both_directions_agree()
 
 
+def test_an_import_inside_a_function_or_class_passes_nothing_on(store):
+    sources = {
+        "core.py": "def thing(): ...\n",
+        "mid.py": "from ext import *\n"
+        "def lazy():\n    from core import thing, thing as other\n    thing()\n    other()\n"
+        "class Holder:\n    from core import thing as third\n",
+        "use.py": "from mid import thing, other, third\nthing()\nother()\nthird()\n",
+    }
+    look = store.look(*store.family(store.tree("app", sources)))
+    callers = ["app/mid.py:4 thing syntactic", "app/mid.py:5 other syntactic"]
+    assert look("callers", "core.thing") == callers
+    look.assert_both_directions_agree()
+
+
 def test_equal_imports_in_two_languages_mean_different_things(check):
     check.references("""
         #- app/lib.py

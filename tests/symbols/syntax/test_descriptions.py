@@ -92,4 +92,4 @@ IMPORTS = [
 @pytest.mark.parametrize(("grammar", "source", "package", "imports"), IMPORTS)
 def test_a_file_has_a_package_and_imports(grammar, source, package, imports):
     parsed = parse(grammar, source.encode())
-    assert (parsed.package, [astuple(item) for item in parsed.imports]) == (package, imports)
+    assert (parsed.package, [astuple(item)[:3] for item in parsed.imports]) == (package, imports)
