@@ -38,7 +38,7 @@ class Bindings:
         """If the name is less surely bound than it was."""
         before, after = (self._scope(code, owner) for code, owner, _ in (was, now))
         name = now[2]
-        if not (before and after) or after.sureness(name) >= before.sureness(was[2]):
+        if not (before and after and after.ends) or after.sureness(name) >= before.sureness(was[2]):
             return None
         return Unbinding(f"{name} {after.lack(name)}", name, after)
 

@@ -23,8 +23,8 @@ NEVER_TRUE = re.compile(r"(\w+\.)?TYPE_CHECKING( and [^()]*)?|MYPY|False|0")
 _ALWAYS_TRUE = re.compile(r"not (\w+\.)?TYPE_CHECKING|not MYPY|True|1")
 _ENDS = re.compile(r"((sys\.)?exit|os\._exit|(\w+\.)?assert_never)\(|assert (False|0)\b")
 _SWALLOWS = re.compile(r"\b(suppress|raises|assertRaises\w*)\(")
-_OWN_CALL = re.compile(r"self\.(\w+)\(")
-_BINDS_WITHIN = re.compile(r":=|\bas\b")
+_OWN_METHOD = re.compile(r"self\.(\w+)")
+_BINDS_WITHIN = re.compile(r":=|\bas\b|\bself\.\w+\(")
 
 
 class _Fate(Flag):
@@ -48,11 +48,12 @@ class Scope:
         self._deleted: dict[str, list[int]] = defaultdict(list)
         self._depth = 0
         self._methods: dict[str, Node] = {}
-        self._called: dict[str, _Exits] = {}
-        self._fates = self._block(body, {}).get("next")
+        self._called: dict[str, _Fates] = {}
+        exits = self._block(body, {})
+        self.ends = "next" in exits  # a script that exits has no end at which to judge its names
+        self._fates = exits.get("next", {})
         for name in ("__init__", "__post_init__") if body.type != "module" else ():
-            if self._fates is not None:
-                _then(self._fates, self._call(name).get("next", {}))
+            _then(self._fates, self._call(name))
 
     def sureness(self, name: str) -> int:
         """2 if it is always bound, 1 if sometimes and 0 if never."""
@@ -65,7 +66,7 @@ class Scope:
             return "may now be deleted" if is_possible else "is now deleted"
         if is_possible:
             return "is now bound only conditionally"
-        return "is still declared, but no longer bound when the code runs"
+        return "is still declared, but may no longer be bound when the code runs"
 
     def has_at(self, name: str, span: Span) -> bool:
         """Whether every way to this place in its own file has bound it."""
@@ -79,7 +80,7 @@ class Scope:
         )
 
     def _fates_of(self, name: str) -> list[_Fate]:
-        return [(self._fates or {}).get(key, _Fate.UNTOUCHED) for key in (name, f"self.{name}")]
+        return [self._fates.get(key, _Fate.UNTOUCHED) for key in (name, f"self.{name}")]
 
     def _block(self, block: Node | None, before: _Fates) -> _Exits:
         """What `before` and then the block do."""
@@ -137,9 +138,8 @@ class Scope:
         text = self.code.source(node)
         if kind == "raise_statement" or _ENDS.match(text):
             return {}
-        if called := _OWN_CALL.match(text):
-            return self._call(called[1])
-        return {"next": dict.fromkeys(self._assigned(node), _Fate.BOUND) | self._within(node)}
+        assigned = dict.fromkeys(self._assigned(node), _Fate.BOUND)
+        return {"next": self._within(node) | assigned}
 
     def _if(self, node: Node) -> _Exits:
         ways: list[_Exits] = []
@@ -193,15 +193,18 @@ class Scope:
                 return _either(ways)
         return _either([*ways, {"next": {}}])
 
-    def _call(self, method: str) -> _Exits:
-        """What one of the class's own methods does to the instance."""
+    def _call(self, method: str) -> _Fates:
+        """What one of the class's own methods does to the instance.
+
+        One that only raises is there to be overridden, and its caller goes on.
+        """
         if method not in self._called:
-            self._called[method] = {"next": {}}  # it may call itself
+            self._called[method] = {}  # it may call itself
             exits = self._block(_body(self._methods.get(method)), {})
             self._called[method] = _either(
                 {"next": {name: fate for name, fate in fates.items() if name.startswith("self.")}}
                 for fates in exits.values()
-            )
+            ).get("next", {})
         return self._called[method]
 
     def _assigned(self, node: Node) -> Iterator[str]:
@@ -217,13 +220,18 @@ class Scope:
                 each = value
 
     def _within(self, expression: Node | None) -> _Fates:
-        """What `:=` and `as` bind."""
+        """What `:=`, `as` and calls of the class's own methods bind."""
         fates: _Fates = {}
         pending = [expression] if _BINDS_WITHIN.search(self.code.source(expression)) else []
         while pending and (node := pending.pop()):
             if node.type in ("named_expression", "as_pattern_target"):
                 fates |= dict.fromkeys(self._targets(node.named_child(0)), _Fate.BOUND)
-            pending += node.named_children
+            elif node.type == "call":
+                callee = self.code.source(node.child_by_field_name("function"))
+                if own := _OWN_METHOD.fullmatch(callee):
+                    _then(fates, self._call(own[1]))
+            if node.type != "lambda":
+                pending += node.named_children
         return fates
 
     def _targets(self, target: Node | None) -> Iterator[str]:

@@ -1061,8 +1061,8 @@ def verdicts_in(impact, text):
         ("while a: X = 1", "only conditionally"),
         ("with contextlib.suppress(E): X = f()", "only conditionally"),
         ("match a:\n  case 1: X = 1\n  case None: X = 2", "only conditionally"),
-        ("if typing.TYPE_CHECKING: X = 1", "no longer bound"),
-        ("X: int", "no longer bound"),
+        ("if typing.TYPE_CHECKING: X = 1", "no longer be bound"),
+        ("X: int", "no longer be bound"),
         ("X = 1\ndel sys, X", "is now deleted"),
         ("X = 1\nif a: del X", "may now be deleted"),
     ],
@@ -1142,6 +1142,37 @@ def test_an_initialiser_binds_for_its_class(check):
                 print(self.moved)  # fine
                 print(self.helped)  # fine
         """)
+
+
+def test_a_script_that_now_ends_by_exiting_keeps_its_names(check):
+    check("""
+        #- m.py
+        import sys
+        def helper(): ...
+        def main():
+            helper()
+        «main()»sys.exit(main())»
+        """)
+
+
+@pytest.mark.parametrize(
+    "start", ["self.ok = self.load()", "if self.load(): pass", "self.load(); self.hook()"]
+)
+def test_an_attribute_stays_bound_through_any_call_of_an_own_method(impact, start):
+    text = f"""
+        #- m.py
+        class C:
+            def __init__(self):
+                «self.X = 0»{start}»
+            def load(self):
+                self.X = 1
+            def hook(self):
+                raise NotImplementedError
+        #- user.py
+        from m import C
+        print(C().X)
+        """
+    assert verdicts_in(impact, text) <= {(False, "")}
 
 
 def test_an_import_that_moves_under_type_checking_is_lost_to_what_runs(check):
