@@ -11,6 +11,7 @@ from contextlib import suppress
 from importlib import import_module
 from itertools import takewhile
 from types import ModuleType
+from typing import TextIO
 
 from waypost.cli.options import parser
 from waypost.errors import QueryError, WaypostError
@@ -35,7 +36,7 @@ def main(arguments: Sequence[str], *, owns_process: bool = False) -> int:
         module, function = options.handler.split(":")
         commands = _taking_over(module) if owns_process else _imported(module)
         status: int = getattr(commands, function)(options)
-        sys.stdout.flush()
+        _flush(sys.stdout)
     except WaypostError as error:
         _report(error, as_json=as_json)
         return FAILED
@@ -71,8 +72,13 @@ def run() -> None:
 def _leave(status: int) -> None:
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):
-            stream.flush()
+            _flush(stream)
     os._exit(status)
+
+
+def _flush(stream: TextIO) -> None:
+    if not stream.closed:  # the language server closes its output
+        stream.flush()
 
 
 def _imported(module: str) -> ModuleType:

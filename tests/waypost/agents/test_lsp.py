@@ -76,6 +76,7 @@ async def editing(data, folder, encoding, *options, program=("-m", "waypost")):
         await client.shutdown_async(None)
         client.exit(None)
         await client.stop()
+    assert client._server.returncode == 0
 
 
 @pytest.fixture(scope="module")
