@@ -11,7 +11,7 @@ The footer also lets vector loads run up to 128 bytes past the end of any sectio
 
 cimport cython
 from cpython.buffer cimport PyBUF_READ
-from cpython.memoryview cimport PyMemoryView_FromMemory
+from cpython.memoryview cimport PyMemoryView_FromMemory, PyMemoryView_GET_BUFFER
 from libc.errno cimport errno
 from libc.stdlib cimport calloc, free, malloc
 from libc.string cimport memcmp, memcpy, memset
@@ -33,7 +33,16 @@ cdef enum:
     LANES = 4
     STRIPE = LANES * 8
 
+PAGE_BYTES, FOOTER_BYTES = PAGE, sizeof(Footer)
 cdef size_t FOOTER_SUMMED = sizeof(Footer) - 16
+
+
+def section_extents(bytes footer):
+    """Where each section lies, by a footer that has not been checked."""
+    cdef Footer read
+    memset(&read, 0, sizeof(Footer))
+    memcpy(&read, <char*>footer, min(<size_t>len(footer), sizeof(Footer)))
+    return [range(each.start, each.start + each.size) for each in read.sections[:SECTIONS]]
 
 
 cdef inline u64 mix(u64 state, u64 value) noexcept nogil:
@@ -103,10 +112,11 @@ cdef class Sealer:
     def __dealloc__(self):
         free(self.held)
 
-    def write(self, bytes data):
+    def write(self, data):
         """Add to the current section."""
-        cdef const u8* at = data
-        cdef size_t held, size, left = len(data)
+        view = memoryview(data)
+        cdef const u8* at = <const u8*>PyMemoryView_GET_BUFFER(view).buf
+        cdef size_t held, size, left = view.nbytes
         while left:
             held = self.footer.body_size % CHUNK
             size = min(left, CHUNK - held)
@@ -128,7 +138,7 @@ cdef class Sealer:
         with PyMemoryView_FromMemory(<char*>chunk, size, PyBUF_READ) as view:
             self.out.write(view)
 
-    def end_section(self, bytes data=b""):
+    def end_section(self, data=b""):
         cdef Extent* extent = &self.footer.sections[self.sections]
         self.write(data)
         extent.size = self.footer.body_size - extent.start

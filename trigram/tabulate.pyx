@@ -1,6 +1,8 @@
 """Builds the sections of a table. The format is described in rows.pyx."""
 
 cimport cython
+from cpython.buffer cimport PyBUF_READ
+from cpython.memoryview cimport PyMemoryView_FromMemory
 from libc.string cimport memcpy
 
 from trigram.arena cimport Arena
@@ -114,7 +116,7 @@ cdef class Source:
         return (<char*>text)[:out - <char*>text]
 
     cdef list path_sections(self):
-        """With the path starts."""
+        """With the path starts. They are views, which last as long as the table."""
         cdef const char* start
         cdef size_t size
         cdef int index
@@ -122,7 +124,7 @@ cdef class Source:
         for index in range(TEXT_SECTIONS + 1):
             start = <const char*>self.table.paths.file.section(index, 1, &size)
             self.table.paths.file.vouch(start, size)
-            sections.append(start[:size])
+            sections.append(PyMemoryView_FromMemory(<char*>start, size, PyBUF_READ))
         return sections
 
 
