@@ -41,6 +41,11 @@ _UNPRINTABLE = re.compile(rb"[\x00-\x1f\x7f]|\\(?=x[0-9a-f]{2})")
 _ESCAPE = re.compile(rb"\\x([0-9a-f]{2})")
 
 
+def flags_of_mode(mode: int) -> int:
+    """Of an entry in a git tree. A diff gives 0 for one that is gone."""
+    return {0: DELETED, 0o120000: SYMLINK, 0o160000: SUBMODULE}.get(mode, 0)
+
+
 def key_of(raw: bytes) -> bytes:
     """Git's id for this content, so that folders and repositories share and fold alike."""
     digest = hashlib.sha1(b"blob %d\0" % len(raw), usedforsecurity=False)

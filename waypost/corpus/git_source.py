@@ -1,17 +1,14 @@
 """A git repository as a source: which of its revisions are indexed, and their files."""
 
 import re
-import stat
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
 
 from trigram.table import Row
-from waypost.corpus.files import DELETED, KEY_BYTES, SUBMODULE, SYMLINK, printable
+from waypost.corpus.files import KEY_BYTES, flags_of_mode, printable
 from waypost.corpus.git_objects import Objects, TreeChange, open_objects
-from waypost.corpus.history import GITLINK
-from waypost.corpus.manifest import Repository, Settings
-from waypost.corpus.mirror import REQUEST_REF
+from waypost.corpus.manifest import REQUEST_REF, Repository, Settings
 from waypost.corpus.source import Entry, Survey
 from waypost.errors import SourceError
 
@@ -116,9 +113,8 @@ def _matches(name: str, patterns: Sequence[str]) -> bool:
 def _entries(changes: list[TreeChange]) -> list[Entry]:
     entries = []
     for path, mode, blob in sorted(changes):
-        if stat.S_ISREG(mode):
-            entries.append(Entry(printable(path), 0, bytes.fromhex(blob)[:KEY_BYTES], blob))
-        else:
-            flags = SUBMODULE if mode == GITLINK else SYMLINK if mode else DELETED
+        if flags := flags_of_mode(mode):
             entries.append(Entry(printable(path), flags))
+        else:
+            entries.append(Entry(printable(path), 0, bytes.fromhex(blob)[:KEY_BYTES], blob))
     return entries

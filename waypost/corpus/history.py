@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 
 from waypost.corpus.decoding import decode
-from waypost.corpus.files import SUBMODULE, SYMLINK, original, printable
+from waypost.corpus.files import flags_of_mode, original, printable
 from waypost.corpus.git_command import empty_tree, finish_git, start_git
 from waypost.corpus.manifest import REQUEST_KINDS, Repository
 from waypost.errors import NotFound, SourceError
@@ -21,7 +21,6 @@ FULL_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 _SECONDS = 60
 _PIECE_BYTES = 1 << 16
-GITLINK = 0o160000
 _NO_DRIVERS = ("--no-textconv", "--no-ext-diff")
 _LOG = (
     *("log", "-z", "--no-show-signature", "--no-notes", "--no-color", "--encoding=UTF-8"),
@@ -116,7 +115,7 @@ def entries(folder: str, commit: str, paths: Sequence[str]) -> list[TreeEntry]:
         facts, _, path = record.partition(b"\t")
         octal, _, blob, size = facts.decode().split()
         mode = int(octal, 8)
-        flags = SUBMODULE if mode == GITLINK else SYMLINK if stat.S_ISLNK(mode) else 0
+        flags = flags_of_mode(mode)
         known = int(size) if size.isdigit() else 0
         found.append(TreeEntry(printable(path), stat.S_ISDIR(mode), flags, blob, known))
     return found

@@ -16,6 +16,7 @@ Sources that are wanted but have not been read yet are listed, without revisions
 `WAITING`. Each leaves it in the publication that gives it a home.
 """
 
+import re
 from hashlib import sha256
 from typing import Literal
 
@@ -26,6 +27,7 @@ FORMAT = 1
 WAITING = "waiting"
 # How the name of a merge request's revision starts, on GitHub and on GitLab: `pull/7`.
 REQUEST_KINDS = ("pull", "merge-requests")
+REQUEST_REF = re.compile(rf"refs/((?:{'|'.join(REQUEST_KINDS)})/\d+)/head")
 
 SymbolLevel = Literal["none", "syntax", "precise"]
 # A "group" stands for what an organisation or group holds, while its host will not list that.

@@ -4,7 +4,6 @@ The `git` command does the transport, so the user's credential helpers and SSH s
 mirror has no remote: the URL is given anew each time. `waypost.json`, inside it, holds `State`.
 """
 
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
@@ -19,10 +18,8 @@ from waypost.corpus.formats import Damaged, decode_file
 from waypost.corpus.git_command import finish_git, git, git_line, start_git
 from waypost.corpus.history import FULL_ID
 from waypost.corpus.logins import Login
-from waypost.corpus.manifest import REQUEST_KINDS
+from waypost.corpus.manifest import REQUEST_KINDS, REQUEST_REF
 from waypost.errors import SourceError
-
-REQUEST_REF = re.compile(rf"refs/((?:{'|'.join(REQUEST_KINDS)})/\d+)/head")
 
 FORMAT = 1
 _LISTING_SECONDS = 120

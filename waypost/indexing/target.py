@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from waypost.corpus.data import DataFolder
 from waypost.corpus.folder_source import FolderSource
 from waypost.corpus.manifest import Repository, Settings, SymbolLevel
-from waypost.corpus.mirror import state_of
 from waypost.corpus.source import Address, Source, Survey, mirror_folder
 from waypost.errors import SourceError
 
@@ -82,6 +81,9 @@ class Target(Struct, frozen=True):
 
         if kind != "remote":
             return GitSource(folder, checkout=kind == "checkout")
+
+        from waypost.corpus.mirror import state_of
+
         mirror = mirror_folder(data, self.name)
         state = state_of(mirror)
         if state.location != self.address.location:
