@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+from msgspec import Struct
+
 from symbols import model
 from trigram.segment import Segment, SegmentWriter
 from trigram.table import Row, Table, write_table
@@ -39,7 +41,7 @@ class Sheet(NamedTuple):
     hidden: frozenset[int] = frozenset()
 
 
-class File(NamedTuple):
+class File(Struct, frozen=True, gc=False):
     sheet: int
     table: Table
     number: int
@@ -112,12 +114,8 @@ class Snapshot:
         return None
 
     def row(self, path: str) -> Row | None:
-        """As `find`, in half the time. A much-used symbol asks this of each of its files."""
-        for table, collection, hidden in self.sheets:
-            number = table.find(collection, path)
-            if number is not None and number not in hidden:
-                return table.row(number)
-        return None
+        file = self.find(path)
+        return file.table.row(file.number) if file else None
 
     def rows(self) -> Iterator[Row]:
         for table, collection, hidden in self.sheets:
@@ -220,7 +218,11 @@ def _patch(base: Snapshot, overlay: Overlay) -> Table:
         if not same:
             texts[key] = text
             flags = edit.flags or flags_in_text(key, text) | recoding
-            changed[path] = key, flags | (0 if edit.committed else UNCOMMITTED), was and was.row
+            changed[path] = (
+                key,
+                flags | (0 if edit.committed else UNCOMMITTED),
+                was.row if was else None,
+            )
 
     maker = RowMaker(lambda path: texts[changed[path][0]] if path in changed else base.text(path))
     rows = [maker.row(path, *facts) for path, facts in changed.items()]
