@@ -11,7 +11,7 @@ from functools import partial
 from statistics import geometric_mean, median
 
 from bench import peers
-from bench.harness import Server, Target, median_ms, once_ms, print_table
+from bench.harness import Server, Target, median_ms, once_ms, print_table, wait_until_idle
 from bench.queries import Query
 
 _SHOWN = 8
@@ -31,7 +31,13 @@ def sweep(queries: Sequence[Query], ours: Server, theirs: Sequence[Server]) -> l
         if mine > zoekt / 2:  # single requests settle only a clear win
             mine, zoekt = _in_turns(query, ours, theirs, partial(median_ms, seconds=0.01), 5)
         rows.append((query, mine, zoekt))
-    rows.sort(key=lambda row: allowed_ms(row[2]) / row[1])
+    rows.sort(key=_margin)
+    # The worst of hundreds are often those that met Zoekt collecting an earlier query's garbage.
+    for each in theirs:
+        wait_until_idle(each.pid)
+    suspects = sum(_margin(row) < 1 for row in rows)
+    for number, (query, _, _) in enumerate(rows[: max(suspects, _SHOWN)]):
+        rows[number] = query, *_in_turns(query, ours, theirs, partial(median_ms, seconds=0.1), 7)
     print_table(
         f"The closest of {len(rows):,} short strings, counted: milliseconds",
         ("", "Waypost", "Zoekt", "After a pause", "Zoekt"),
@@ -41,9 +47,14 @@ def sweep(queries: Sequence[Query], ours: Server, theirs: Sequence[Server]) -> l
         ],
     )
     speed = geometric_mean(zoekt / mine for _, mine, zoekt in rows)
-    lost = sum(mine > allowed_ms(zoekt) for _, mine, zoekt in rows)
-    print(f"Geometric mean: {speed:.1f} times as fast as Zoekt\n")
+    lost = sum(_margin(row) < 1 for row in rows)
+    print(f"{speed:.1f} times as fast as Zoekt, as a geometric mean.")
+    print(f"{suspects} seemed lost at first. The closest were timed again, for longer.\n")
     return [Target("Short strings: queries clearly lost to Zoekt", lost, 0, at_most=True)]
+
+
+def _margin(row: tuple[Query, float, float]) -> float:
+    return allowed_ms(row[2]) / row[1]
 
 
 def _after_pause(asking: Callable[[], object]) -> float:
