@@ -4,11 +4,11 @@ cdef enum:
     MARK_BITS = 11  # a block of code then bears about a third of all marks
     MARKS = 1 << MARK_BITS
     ZONE_WORDS = 128  # a zone has 64 times as many blocks
-    MOST_GRAMS = 12  # of each length, looked up for one factor
+    MOST_GRAMS = 12  # of each kind, looked up for one factor
 
 # Grams whose marks a block must bear.
 cdef struct Marks:
-    u32[2 * MOST_GRAMS] grams
+    u32[3 * MOST_GRAMS] grams
     size_t count
 
 cdef void mark_text(const u8* text, size_t size, size_t block, u64* slices) noexcept nogil

@@ -48,6 +48,12 @@ cdef inline u32 short_gram(const u8* s) noexcept nogil:
     return <u32>NO_GRAM if twice else four_at(s)
 
 
+cdef inline u32 second_gram(const u8* s) noexcept nogil:
+    """Four common letters are marked twice, as their trigrams rule out the least."""
+    cdef u8 common = s[0] & s[1] & s[2] & s[3] & COMMON
+    return four_at(s) * 0x2C1B3C6DU if common else <u32>NO_GRAM
+
+
 cdef inline u32 long_gram(const u8* s) noexcept nogil:
     """Of five common letters. With a rarer one, its two 4-grams seldom meet by chance."""
     cdef u8 common = s[0] & s[1] & s[2] & s[3] & s[4] & COMMON
@@ -57,7 +63,7 @@ cdef inline u32 long_gram(const u8* s) noexcept nogil:
 cdef void mark_text(const u8* text, size_t size, size_t block, u64* slices) noexcept nogil:
     """Set the block's bit in the word of each mark. Newlines stand around the text."""
     cdef u8[STEP + 4] symbols
-    cdef u16[STEP] short_marks, long_marks
+    cdef u16[STEP] short_marks, second_marks, long_marks
     cdef u8[MARKS] seen
     cdef size_t i, count, done = 0
     cdef u32 zone = block // (64 * ZONE_WORDS)
@@ -69,9 +75,10 @@ cdef void mark_text(const u8* text, size_t size, size_t block, u64* slices) noex
             symbols[i] = symbol((text - 1 + done)[i])
         for i in range(count):  # apart from the next loop, this one becomes vector code
             short_marks[i] = mark_of(short_gram(symbols + i), zone)
+            second_marks[i] = mark_of(second_gram(symbols + i), zone)
             long_marks[i] = mark_of(long_gram(symbols + i), zone)
         for i in range(count):
-            seen[short_marks[i]] = seen[long_marks[i]] = 1
+            seen[short_marks[i]] = seen[second_marks[i]] = seen[long_marks[i]] = 1
         done += count
     for i in range(MARKS):
         slices[i] |= <u64>seen[i] << (block % 64)
@@ -103,6 +110,7 @@ cdef void marks_of(const ByteSet* sets, size_t size, Marks* inner, Marks* edges)
         marks = edges if i == 2 or i == size else inner
         if gram[1] and gram[2] and gram[3] and gram[4] and (marks == edges or i % step == 0):
             add_gram(marks, short_gram(&gram[1]))
+            add_gram(marks, second_gram(&gram[1]))
             add_gram(marks, long_gram(&gram[0]))
 
 
