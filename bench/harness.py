@@ -163,6 +163,15 @@ def median_ms(action: Callable[[], object], *, seconds: float = 0.4, most: int =
     return 1000 * statistics.median(times[1:])
 
 
+Timer = Callable[[Callable[[], object]], float]
+
+
+def in_turns(actions: Sequence[Callable[[], object]], timer: Timer, turns: int) -> list[float]:
+    """The median time of each. Turns let a drift in the machine's speed meet them all."""
+    times = [list(map(timer, actions)) for _ in range(turns)]
+    return list(map(statistics.median, zip(*times, strict=True)))
+
+
 def size_on_disk(folder: Path) -> int:
     return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
 

@@ -22,6 +22,7 @@ from bench.harness import (
     WAYPOST,
     Server,
     Target,
+    in_turns,
     judge,
     median_ms,
     print_table,
@@ -112,11 +113,11 @@ def _zoekt_indexes(work: Path, repositories: list[Path]) -> list[Path]:
 
 
 def _time(query: Query, ours: Server, theirs: list[Server]) -> tuple:
-    mine = median_ms(partial(ours.send, peers.waypost_request(query, count=True)))
-    request = peers.zoekt_request(query, count=True)
-    times = [median_ms(partial(server.send, request)) for server in theirs]
+    askings = [partial(ours.send, peers.waypost_request(query, count=True))]
+    askings += [partial(each.send, peers.zoekt_request(query, count=True)) for each in theirs]
+    times = in_turns(askings, partial(median_ms, seconds=0.1), 5)
     counts = [peers.zoekt_lines(server, query) for server in theirs[:1]]
-    return query.label, peers.waypost_lines(ours, query), mine, *times, *counts
+    return query.label, peers.waypost_lines(ours, query), *times, *counts
 
 
 if __name__ == "__main__":

@@ -8,16 +8,23 @@ servers that have been idle, which shows what cold processor caches cost.
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
-from statistics import geometric_mean, median
+from statistics import geometric_mean
 
 from bench import peers
-from bench.harness import Server, Target, median_ms, once_ms, print_table, wait_until_idle
+from bench.harness import (
+    Server,
+    Target,
+    Timer,
+    in_turns,
+    median_ms,
+    once_ms,
+    print_table,
+    wait_until_idle,
+)
 from bench.queries import Query
 
 _SHOWN = 8
 _IDLE_SECONDS = 0.01
-
-_Timer = Callable[[Callable[[], object]], float]
 
 
 def allowed_ms(zoekt_ms: float) -> float:
@@ -63,11 +70,9 @@ def _after_pause(asking: Callable[[], object]) -> float:
 
 
 def _in_turns(
-    query: Query, ours: Server, theirs: Sequence[Server], timer: _Timer, turns: int
+    query: Query, ours: Server, theirs: Sequence[Server], timer: Timer, turns: int
 ) -> tuple[float, float]:
-    """Turns let a drift in the machine's speed meet every server."""
     askings = [partial(ours.send, peers.waypost_request(query, count=True))]
     askings += [partial(each.send, peers.zoekt_request(query, count=True)) for each in theirs]
-    times = [list(map(timer, askings)) for _ in range(turns)]
-    mine, *others = map(median, zip(*times, strict=True))
+    mine, *others = in_turns(askings, timer, turns)
     return mine, min(others)
