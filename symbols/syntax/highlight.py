@@ -133,7 +133,7 @@ def _flatten(text: bytes, spans: Spans, styles: Offsets) -> list[Highlight]:
         is_cut[edges] = True
     cuts = np.flatnonzero(is_cut)
     pieces = np.append(styles, _PLAIN)[spans.innermost(cuts)]
-    pieces[np.append(data, 10)[cuts] == 10] = _PLAIN
+    pieces[np.append(data, np.uint8(10))[cuts] == 10] = _PLAIN
     changes = np.diff(pieces, prepend=_PLAIN) != 0
     cuts, pieces = cuts[changes], pieces[changes]
 
