@@ -39,11 +39,12 @@ SNIFFED_BYTES = 8000  # as far as git looks for a NUL
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 _UNPRINTABLE = re.compile(rb"[\x00-\x1f\x7f]|\\(?=x[0-9a-f]{2})")
 _ESCAPE = re.compile(rb"\\x([0-9a-f]{2})")
+_FLAGS_OF_MODES = {0: DELETED, 0o120000: SYMLINK, 0o160000: SUBMODULE}
 
 
 def flags_of_mode(mode: int) -> int:
     """Of an entry in a git tree. A diff gives 0 for one that is gone."""
-    return {0: DELETED, 0o120000: SYMLINK, 0o160000: SUBMODULE}.get(mode, 0)
+    return _FLAGS_OF_MODES.get(mode, 0)
 
 
 def key_of(raw: bytes) -> bytes:

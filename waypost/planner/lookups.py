@@ -74,8 +74,8 @@ def look_up(view: View, selection: Selection, term: Filter, position: Position |
         return selection.location(snapshot, file) if file else None
 
     boosts: dict[Location, int] = {}
-    by_use = order_by_use([each.sure if each else None for each in uses]) if defines else []
-    for link, boost in zip(links, by_use, strict=False):
+    sure = [each.sure if each else None for each in uses]
+    for link, boost in zip(links, order_by_use(sure), strict=True) if defines else ():
         if at := locate(link.symbol.tree, link.symbol.path):
             boosts.setdefault(at, boost)
     files = {at: each for each in sites.files if (at := locate(each.tree, each.path))}

@@ -115,7 +115,7 @@ class Snapshot:
 
     def row(self, path: str) -> Row | None:
         file = self.find(path)
-        return file.table.row(file.number) if file else None
+        return file.row if file else None
 
     def rows(self) -> Iterator[Row]:
         for table, collection, hidden in self.sheets:
